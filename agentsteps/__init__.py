@@ -1,0 +1,30 @@
+"""What the lessons share: the model, the printing and the command line.
+
+The names load on first use, so that `agentsteps --help` does not wait for LangChain.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agentsteps.display import heading, insight, show, show_run, show_stream
+    from agentsteps.models import chat_model, embedding_model
+    from agentsteps.runner import run_lesson
+
+__all__ = [
+    "chat_model",
+    "embedding_model",
+    "heading",
+    "insight",
+    "run_lesson",
+    "show",
+    "show_run",
+    "show_stream",
+]
+_HOMES = {"chat_model": "models", "embedding_model": "models", "run_lesson": "runner"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'agentsteps' has no attribute {name!r}")
+    return getattr(import_module(f"agentsteps.{_HOMES.get(name, 'display')}"), name)
