@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agentsteps.display import heading, insight, show, show_run, show_stream
-    from agentsteps.models import chat_model, embedding_model
+    from agentsteps.models import chat_model, embedding_model, prepare_model
     from agentsteps.runner import run_lesson
 
 __all__ = [
@@ -16,12 +16,18 @@ __all__ = [
     "embedding_model",
     "heading",
     "insight",
+    "prepare_model",
     "run_lesson",
     "show",
     "show_run",
     "show_stream",
 ]
-_HOMES = {"chat_model": "models", "embedding_model": "models", "run_lesson": "runner"}
+_HOMES = {
+    "chat_model": "models",
+    "embedding_model": "models",
+    "prepare_model": "models",
+    "run_lesson": "runner",
+}
 
 
 def __getattr__(name: str) -> Any:

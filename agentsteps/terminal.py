@@ -9,7 +9,7 @@ from rich.console import Console
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # left to errors.explained(), which ends quietly
+        raise BrokenPipeError  # left to exits.clean_exit(), which ends quietly
 
 
 # With markup off, a model that writes "[bold]" has written just that.

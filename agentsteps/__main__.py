@@ -1,0 +1,3 @@
+from agentsteps.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""The `agentsteps` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    options = _parser().parse_args()
+
+    from agentsteps.exits import clean_exit
+
+    with clean_exit():
+        sys.exit(_dispatch(options))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="agentsteps",
+        description="Learn LangChain and LangGraph. With no command, runs the six steps in order.",
+    )
+    add = parser.add_subparsers(dest="command", metavar="COMMAND").add_parser
+    add("list", help="list the steps and the extra lessons")
+
+    run = add("run", help='run one lesson: run 5, run 5 "your question", run memory')
+    run.add_argument("lesson", help="1 to 6, or the name of an extra lesson")
+    run.add_argument(
+        "arguments", nargs=argparse.REMAINDER, help="a question, --chat or --docs PATH"
+    )
+
+    check = add("check", help="check your exercises and see what to do next")
+    check.add_argument("step", nargs="?", help="only this step's exercises")
+    add("hint", help="get the next hint for an exercise").add_argument("name")
+    add("reset", help="restore an exercise's starter, keeping a backup").add_argument("name")
+
+    ui = add("ui", help="watch a graph think, in the browser")
+    ui.add_argument("target", nargs="?", metavar="FILE.py:NAME", help="a graph of your own")
+    ui.add_argument("--port", type=int, default=8765)
+    ui.add_argument("--no-browser", action="store_true", help="do not open the page")
+    ui.add_argument("--docs", type=Path, metavar="PATH", help="answer from this file or folder")
+    return parser
+
+
+def _dispatch(options: argparse.Namespace) -> int:
+    from agentsteps import catalog
+
+    if options.command is None:
+        for step in catalog.steps():
+            _run(step.path, [])
+    elif options.command == "run":
+        _run(catalog.find(options.lesson).path, options.arguments)
+    elif options.command == "list":
+        for lesson in catalog.lessons():
+            print(f"{lesson.name:15} {lesson.title}")
+    elif options.command == "ui":
+        from agentsteps.server import serve
+
+        serve(options.target, options.port, not options.no_browser, options.docs)
+    else:
+        from agentsteps import practice
+
+        if options.command == "check":
+            return practice.check(options.step)
+        return (practice.hint if options.command == "hint" else practice.reset)(options.name)
+    return 0
+
+
+def _run(path: Path, arguments: list[str]) -> None:
+    from agentsteps import catalog
+
+    sys.argv = [path.name, *arguments]
+    catalog.load(path).main()

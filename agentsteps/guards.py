@@ -1,0 +1,157 @@
+"""Two calls that keep an agent loop alive: one before the model, one after.
+
+    reply = check_reply(model.invoke(fit_history(messages)))
+
+extras/failures.py shows what goes wrong without them.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, trim_messages
+from langchain_core.messages.tool import ToolCall, tool_call
+
+from agentsteps.errors import ExplainedError, no_tool_calling
+from agentsteps.settings import load_settings
+
+CANCELLED = "Cancelled: the run was stopped before this call returned a result."
+CUT_MARK = "\n[... cut to fit the model's context]"
+# ToolNode skips a call that it cannot read, and runs one that was cut off. Under this name,
+# which no tool has, either kind gets an error result instead.
+BROKEN_CALL = "broken_call"
+
+_TOKEN = re.compile(rb" ?[A-Za-z]{1,4}|.", re.DOTALL)
+_CALL_AS_TEXT = re.compile(
+    r"(?<!`)(<tool_call>\s*[\[{<]|<function=\w|\[TOOL_CALLS\]|<\|python_tag\|>)"
+    r'|\A\s*(```\w*\s*)?\[?\s*\{\s*("type":\s*"function",\s*)?("function":\s*\{\s*)?'
+    r'"name":\s*"[^"]+",\s*"(arguments|parameters)":'
+)
+
+
+def fit_history(
+    messages: Sequence[BaseMessage], context_tokens: int | None = None
+) -> list[BaseMessage]:
+    """A copy of the history that a model will accept: every call answered, and short enough.
+
+    Old turns go whole. The system message and the current question always stay.
+    """
+    context_tokens = context_tokens or load_settings().context_tokens
+    budget = context_tokens * 3 // 4  # the rest is for the tool schemas and the reply
+    history = _paired(messages)
+    if count_tokens(history) <= budget:
+        return history
+
+    system = history[:1] if history[0].type == "system" else []
+    asked = max((i for i, m in enumerate(history) if m.type == "human"), default=len(system))
+    earlier, turn = history[len(system) : asked], history[asked:]
+    room = budget - count_tokens(system)
+    longest = room
+    # One huge result must not crowd out the rest of the conversation for good.
+    earlier = [_cut(message, room // 4) for message in earlier]
+    while count_tokens(turn) > room and longest > 20:
+        longest = longest * 3 // 4
+        turn = [_cut(message, longest) for message in turn]
+    if count_tokens(turn) > room:
+        raise ExplainedError(
+            f"The question needs about {count_tokens(turn)} tokens, and there is room for {room}. "
+            f"Shorten it, or raise LLM_CONTEXT_TOKENS (now {context_tokens}) if the model allows."
+        )
+    kept = trim_messages(
+        earlier,
+        max_tokens=room - count_tokens(turn),
+        token_counter=count_tokens,
+        strategy="last",
+        start_on="human",
+    )
+    return [*system, *kept, *turn]
+
+
+def check_reply(reply: AIMessage) -> AIMessage:
+    """The reply, mended so that the loop can go on: no broken call runs, no answer is empty."""
+    reasons = ("normalized_finish_reason", "finish_reason", "done_reason")
+    cut_off = any(reply.response_metadata.get(reason) == "length" for reason in reasons)
+
+    if reply.tool_calls or reply.invalid_tool_calls:
+        calls = list(reply.tool_calls)
+        if cut_off and calls:  # LangChain closes the brackets of a cut-off call: 25 becomes 2
+            calls[-1] = _broken(calls[-1], "were cut off by the length limit")
+        calls += [_broken(c, "were not one valid JSON object") for c in reply.invalid_tool_calls]
+        for number, request in enumerate(calls):
+            if not request["id"] or request["id"] in [c["id"] for c in calls[:number]]:
+                calls[number] = {**request, "id": f"call_{uuid4().hex[:8]}"}
+        if calls == reply.tool_calls:
+            return reply
+        mended = {"content": reply.text, "tool_calls": calls, "invalid_tool_calls": []}
+        return reply.model_copy(update=mended)
+
+    if _CALL_AS_TEXT.search(reply.text):
+        raise ExplainedError(no_tool_calling("The model wrote its tool call as plain text"))
+    if cut_off:
+        note = "[The reply was cut off by the length limit.]"
+    elif not reply.text.strip():
+        note = "[The model wrote nothing. Ask again, or reword the question.]"
+    else:
+        return reply
+    return reply.model_copy(update={"content": f"{reply.text}\n{note}".lstrip()})
+
+
+def count_tokens(messages: Iterable[BaseMessage]) -> int:
+    """A high estimate. The usual four characters a token is far too low for Korean or digits."""
+    return sum(
+        5 + _TOKEN.subn(b"", _utf8(m.text + str(getattr(m, "tool_calls", "") or "")))[1]
+        for m in messages
+    )
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _broken(request: Any, problem: str) -> ToolCall:
+    arguments = {"tool": request["name"] or "unnamed", "problem": f"its arguments {problem}"}
+    return tool_call(name=BROKEN_CALL, args=arguments, id=request["id"])
+
+
+def _paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Follow each call with exactly one result, and drop results that answer nothing."""
+    history: list[BaseMessage] = []
+    for position, message in enumerate(messages):
+        if isinstance(message, ToolMessage):
+            continue
+        # Calls at the very end are still to run, perhaps after an approval.
+        if not isinstance(message, AIMessage) or position == len(messages) - 1:
+            history.append(message)
+            continue
+        results: dict[str | None, BaseMessage] = {}
+        for later in range(position + 1, len(messages)):
+            if not isinstance(result := messages[later], ToolMessage):
+                break
+            results[result.tool_call_id] = result
+        calls, answers = [], []
+        for request in message.tool_calls:
+            answer = results.get(request["id"]) or _error(request, CANCELLED)
+            if request["name"] == BROKEN_CALL:  # show the model its own call, and the real problem
+                facts = request["args"]
+                request = tool_call(name=facts.get("tool", "unnamed"), args={}, id=request["id"])
+                answer = _error(request, f"Error: {facts.get('problem')}. Make the call again.")
+            calls.append(request)
+            answers.append(answer)
+        if calls != message.tool_calls or message.invalid_tool_calls:
+            message = message.model_copy(update={"tool_calls": calls, "invalid_tool_calls": []})
+        history += [message, *answers]
+    return history
+
+
+def _error(request: ToolCall, text: str) -> ToolMessage:
+    return ToolMessage(text, tool_call_id=request["id"], name=request["name"], status="error")
+
+
+def _cut(message: BaseMessage, tokens: int) -> BaseMessage:
+    """Shorten a tool result to about this many tokens, with a mark that says so."""
+    if message.type != "tool" or count_tokens([message]) <= tokens:
+        return message
+    pieces = _TOKEN.findall(_utf8(message.text.removesuffix(CUT_MARK)[: tokens * 5]))
+    text = b"".join(pieces[: max(tokens - 25, 0)]).decode(errors="ignore")
+    return message.model_copy(update={"content": text + CUT_MARK})

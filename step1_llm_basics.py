@@ -1,0 +1,81 @@
+"""Step 1: a model is a function from a list of messages to one more message.
+
+A large language model (LLM) continues text. A chat model is one trained to continue a
+conversation. It has no memory: all that it knows about you is in the list that you send.
+
+    python step1_llm_basics.py                       the demonstration
+    python step1_llm_basics.py "What is HTTP 429?"   your own question
+"""
+
+from langchain_core.exceptions import ModelInvalidRequestError
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from agentsteps import chat_model, heading, insight, run_lesson, show, show_stream
+
+# A conversation has three kinds of message. A SystemMessage holds your standing instructions,
+# a HumanMessage is what the user says, and an AIMessage is what the model replies.
+SYSTEM = SystemMessage("You are a concise tutor. Answer in one sentence.")
+
+
+def ask(model: BaseChatModel, question: str) -> AIMessage:
+    """.stream() yields the reply in pieces, as the model writes it."""
+    messages = [SYSTEM, HumanMessage(question)]
+    show(messages)
+    return show_stream(model.stream(messages))
+
+
+def converse(model: BaseChatModel, history: list[BaseMessage], question: str) -> list[BaseMessage]:
+    """.invoke() waits for the whole reply. We return the history with the new turn added."""
+    messages = [*history, HumanMessage(question)]
+    reply = model.invoke(messages)
+    show(messages[-1], reply)
+    return [*messages, reply]
+
+
+def compare_temperatures(question: str) -> None:
+    """At temperature 0 a model takes the likeliest next word. Higher, it takes chances."""
+    for temperature in (0.0, 1.0):
+        model = chat_model(temperature=temperature)
+        # A plain string is short for a list of one HumanMessage.
+        replies = [model.invoke(question) for _ in range(2)]
+        verdict = "the same" if replies[0].text == replies[1].text else "different"
+        show(f"Asked twice at temperature {temperature}, the replies are {verdict}:", replies)
+
+
+def demo(model: BaseChatModel) -> None:
+    heading("Messages go in, one message comes out")
+    reply = ask(model, "What is rate limiting?")
+    # Models read and write tokens: words and pieces of words. Providers charge by the token.
+    if usage := reply.usage_metadata:
+        show(f"It read {usage['input_tokens']} tokens and wrote {usage['output_tokens']}.")
+
+    heading("The model remembers nothing")
+    history = converse(model, [SYSTEM], "My API is called Tangerine. Is that a good name?")
+    follow_up = "What is my API called?"
+    for sent, how in [([SYSTEM], "alone"), (history, "after the earlier messages")]:
+        show(f"\nThe follow-up, sent {how}:")
+        answer = converse(model, list(sent), follow_up)[-1]
+        show("It knew the name." if "Tangerine" in answer.text else "It did not know the name.")
+
+    heading("Temperature")
+    request = "Invent a slogan for a rate limiter, in at most eight words."
+    show(HumanMessage(request))
+    try:
+        compare_temperatures(request)
+    except ModelInvalidRequestError:
+        show("This model refused the request: some models do not let you set a temperature.")
+
+    insight("A chat is a list that your code keeps, and sends again with every question.")
+
+
+def main() -> None:
+    # chat_model() returns the model that your settings name. For OpenAI it stands for:
+    #     from langchain_openai import ChatOpenAI
+    #     model = ChatOpenAI(model="the model's name")
+    # run_lesson reads the command line, then calls demo(model) or ask(model, question).
+    run_lesson(chat_model, demo, ask)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""Step 2: small parts compose into a chain, with the | operator.
+
+In step 1 we built each list of messages by hand and took the text out of each reply. LangChain
+has a part for each of those jobs. All its parts have the same methods (invoke, stream, batch),
+and so does any chain of them. This is called LCEL, the LangChain Expression Language.
+
+    python step2_lcel_chains.py
+    python step2_lcel_chains.py "Why do APIs limit requests?"
+"""
+
+from typing import Literal
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import Runnable
+from pydantic import BaseModel, Field
+
+from agentsteps import chat_model, heading, insight, run_lesson, show, show_stream
+
+# A prompt is what you send to a model. A template is a prompt with {blanks} to fill.
+PROMPT = ChatPromptTemplate.from_messages(
+    [
+        ("system", "You explain things to {audience}. Answer in one short sentence."),
+        ("human", "{question}"),
+    ]
+)
+
+
+def build_chain(model: BaseChatModel) -> Runnable:
+    """Each part's output is the next one's input: dict -> messages -> AIMessage -> str."""
+    return PROMPT | model | StrOutputParser()
+
+
+# Pydantic classes describe data. The model is shown the names, types and descriptions.
+class RateLimit(BaseModel):
+    """A rate limit stated in a text."""
+
+    requests: int = Field(description="How many requests are allowed")
+    period: Literal["second", "minute", "hour", "day"]
+
+
+def build_extractor(model: BaseChatModel) -> Runnable:
+    """A chain that ends in a RateLimit object, where build_chain's ends in a string."""
+    prompt = ChatPromptTemplate.from_messages([("human", "Extract the rate limit: {text}")])
+    return prompt | model.with_structured_output(RateLimit)
+
+
+def ask(model: BaseChatModel, question: str) -> str:
+    show(f"Question: {question}")
+    return show_stream(build_chain(model).stream({"audience": "a beginner", "question": question}))
+
+
+def demo(model: BaseChatModel) -> None:
+    heading("A template turns a dict into messages")
+    inputs = {"audience": "a programmer", "question": "What does HTTP status 429 mean?"}
+    show(inputs, PROMPT.invoke(inputs).to_messages())
+
+    heading("Building a chain runs nothing")
+    chain = build_chain(model)
+    show(f"PROMPT | model | StrOutputParser() is a {type(chain).__name__}, waiting for input.")
+
+    heading("invoke: one input, one whole output")
+    show(chain.invoke(inputs))
+
+    heading("stream: the same chain, piece by piece")
+    ask(model, "Why do servers limit requests?")
+
+    heading("batch: the same chain, over many inputs")
+    audiences = ["a child", "a network engineer"]
+    question = "What is a rate limit?"
+    answers = chain.batch([{"audience": who, "question": question} for who in audiences])
+    for who, answer in zip(audiences, answers, strict=True):
+        show(f"To {who}: {answer}")
+
+    heading("A string is for people. Code wants a typed result")
+    text = "Free accounts may make 500 requests every hour."
+    limit = build_extractor(model).invoke({"text": text})
+    show(text, limit)
+
+    insight("Parts share one interface, so a chain of them is just another part.")
+
+
+def main() -> None:
+    run_lesson(chat_model, demo, ask)
+
+
+if __name__ == "__main__":
+    main()

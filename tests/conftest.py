@@ -1,0 +1,59 @@
+"""Every test runs offline, on the fake, away from the developer's .env, keys and folders."""
+
+import os
+import re
+import socket
+
+import pytest
+
+from tests.mock_server import MockServer
+
+SETTINGS = re.compile(
+    "LLM_|EMBEDDING_|CHECKPOINT_|OPENAI_|GROQ_|OLLAMA_|ANTHROPIC_|GOOGLE_|GEMINI_|AWS_|TAVILY_"
+    "|LANGSMITH_|LANGCHAIN_|AGENTSTEPS_(ENV_FILE|LAUNCHER)|FORCE_COLOR|TTY_COMPATIBLE"
+)
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, tmp_path_factory, monkeypatch):
+    before = dict(os.environ)
+    folder = tmp_path_factory.mktemp("home")
+    for name in filter(SETTINGS.match, before):
+        del os.environ[name]
+    os.environ.update(
+        AGENTSTEPS_ENV_FILE=str(folder / ".env"),
+        AGENTSTEPS_DATA=str(folder / "data"),
+        AWS_EC2_METADATA_DISABLED="true",
+        NO_PROXY="127.0.0.1,localhost",
+    )
+    if not request.node.get_closest_marker("real_model"):
+        os.environ.update(LLM_MODEL="fake", AGENTSTEPS_CACHE=str(folder / "cache"))
+        monkeypatch.setattr(socket, "getaddrinfo", _loopback_only(socket.getaddrinfo))
+    yield
+    monkeypatch.undo()
+    os.environ.clear()
+    os.environ.update(before)
+
+
+def _loopback_only(resolve):
+    def guarded(host, *args, **kwargs):
+        if host not in (None, "localhost", "127.0.0.1", "::1", b"localhost", b"127.0.0.1"):
+            raise socket.gaierror(f"tests stay on this computer, and {host!r} is elsewhere")
+        return resolve(host, *args, **kwargs)
+
+    return guarded
+
+
+@pytest.fixture
+def server():
+    """A provider on loopback. See mock_server.py."""
+    with MockServer() as mock:
+        yield mock
+
+
+@pytest.fixture
+def gateway(server, monkeypatch):
+    """The same, with the settings pointing the real ChatOpenAI at it."""
+    monkeypatch.setenv("LLM_MODEL", "openai:mock-model")
+    monkeypatch.setenv("LLM_BASE_URL", f"{server.url}/v1")
+    return server
