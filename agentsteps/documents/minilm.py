@@ -1,0 +1,93 @@
+"""The default embedding model: all-MiniLM-L6-v2, 8-bit, on ONNX Runtime."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from langchain_core.embeddings import Embeddings
+
+from agentsteps.documents.terms import hashed_vector, is_mostly_latin, words
+from agentsteps.errors import ExplainedError
+from agentsteps.folders import cache_folder
+from agentsteps.terminal import err
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MAX_TOKENS = 256  # the length that the model was published for
+
+
+class MiniLMEmbeddings(Embeddings):
+    """The model knows English only. Text in other scripts gets hashed words instead, which
+    match better than the model's noise and cost almost nothing."""
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        if any(map(is_mostly_latin, texts)):
+            _network()  # loaded once, before the threads ask for it
+        # One text a thread: nothing is spent on padding, and since 8-bit arithmetic is scaled
+        # per batch, it keeps a text's vector from depending on its neighbours.
+        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+            return list(pool.map(self.embed_query, texts))
+
+    def embed_query(self, text: str) -> list[float]:
+        if not is_mostly_latin(text):
+            return hashed_vector(text)
+        session, tokenizer = _network(), _tokenizer()
+        ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        vector = session.run(None, inputs)[0][0].mean(axis=0)
+        return list((vector / np.linalg.norm(vector)).tolist())
+
+
+def english_share(text: str) -> float:
+    """The share of a text's letters that lie in words which the model knows whole."""
+    if not is_mostly_latin(text):
+        return 0.0
+    found = [word for word in words(text) if not word.isdigit()]
+    return sum(map(len, filter(_is_known, found))) / max(1, sum(map(len, found)))
+
+
+@lru_cache(maxsize=50_000)
+def _is_known(word: str) -> bool:
+    return _tokenizer().token_to_id(word) is not None
+
+
+@cache
+def _tokenizer() -> Any:
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+    return tokenizer.compile()
+
+
+@cache
+def _network() -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    weights = _fetch("onnx/model_quantized.onnx")
+    _tokenizer()
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+
+def _fetch(name: str) -> Path:
+    """A file of the model. Once it is on disk, the hub is never asked again."""
+    folder = cache_folder() / "all-MiniLM-L6-v2"
+    if not (folder / name).is_file():
+        from huggingface_hub import hf_hub_download
+
+        if name.endswith(".onnx"):
+            err.print(f"Downloading the embedding model {REPOSITORY} (24 MB, once) to {folder}")
+        try:
+            hf_hub_download(REPOSITORY, name, local_dir=folder)
+        except Exception as error:  # the hub, its HTTP client and the disk each have their own
+            raise ExplainedError(
+                f"Could not download the embedding model {REPOSITORY} to {folder} "
+                f"({type(error).__name__}). Check the connection and the free disk space, or set "
+                "EMBEDDING_MODEL=fake to search by words alone. LLM_MODEL=fake downloads nothing."
+            ) from error
+    return folder / name
