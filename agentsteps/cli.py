@@ -29,7 +29,9 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     check = add("check", help="check your exercises and see what to do next")
-    check.add_argument("step", nargs="?", help="only this step's exercises")
+    check.add_argument(
+        "step", nargs="?", help="1 to 6, extras, capstone, short, or an exercise's name"
+    )
     add("hint", help="get the next hint for an exercise").add_argument("name")
     add("reset", help="restore an exercise's starter, keeping a backup").add_argument("name")
 

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_messages
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables.graph import Graph
 from rich.pretty import pretty_repr
 from rich.rule import Rule
 from rich.text import Text
 from rich.tree import Tree
 
+from agentsteps.errors import EMPTY_REPLY
 from agentsteps.spinner import spinner
 from agentsteps.terminal import out, printable
 
@@ -56,10 +57,9 @@ def show_stream(chunks: Iterable[Chunk]) -> Chunk:
         for chunk in chunks:
             whole = chunk if whole is None else whole + chunk
             streamed.write(chunk.text if isinstance(chunk, BaseMessage) else str(chunk))
-    if isinstance(whole, BaseMessage):
-        _show_calls(whole)
-    if not streamed.text.strip() and not getattr(whole, "tool_calls", None):
-        _labelled("AI", "[The model wrote nothing. Ask again, or reword the question.]")
+    _show_message(
+        whole if isinstance(whole, BaseMessage) else AIMessage(streamed.text), streamed.text
+    )
     return whole
 
 
@@ -129,6 +129,7 @@ def _show_message(message: BaseMessage, already_shown: str = "") -> None:
     failed = getattr(message, "status", None) == "error"
     label = "Error" if failed else _LABELS.get(message.type, "AI")
     text, shown = message.text.strip(), already_shown.strip()
+    calls = getattr(message, "tool_calls", [])
     if label == "You" and [text] == _just_typed:
         _just_typed.clear()
     elif label == "AI" and shown:
@@ -138,11 +139,9 @@ def _show_message(message: BaseMessage, already_shown: str = "") -> None:
             _labelled("", text.removeprefix(shown).strip())
     elif text or label != "AI":
         _labelled(label, text)
-    _show_calls(message)
-
-
-def _show_calls(message: BaseMessage) -> None:
-    for call in getattr(message, "tool_calls", []):
+    elif not calls:
+        _labelled(label, EMPTY_REPLY)
+    for call in calls:
         arguments = ", ".join(f"{name}={value!r}" for name, value in call["args"].items())
         _labelled("Call", f"{call['name']}({arguments})")
 

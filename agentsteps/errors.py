@@ -5,6 +5,8 @@ import re
 
 from agentsteps.shell import command
 
+EMPTY_REPLY = "[The model wrote nothing. Ask again, or reword the question.]"
+
 
 class ExplainedError(Exception):
     """A failure that is no bug. Its message names the cause and the next step."""

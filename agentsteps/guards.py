@@ -13,7 +13,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, trim_messages
 from langchain_core.messages.tool import ToolCall, tool_call
 
-from agentsteps.errors import ExplainedError, no_tool_calling
+from agentsteps.errors import EMPTY_REPLY, ExplainedError, no_tool_calling
 from agentsteps.settings import load_settings
 
 CANCELLED = "Cancelled: the run was stopped before this call returned a result."
@@ -91,7 +91,7 @@ def check_reply(reply: AIMessage) -> AIMessage:
     if cut_off:
         note = "[The reply was cut off by the length limit.]"
     elif not reply.text.strip():
-        note = "[The model wrote nothing. Ask again, or reword the question.]"
+        note = EMPTY_REPLY
     else:
         return reply
     return reply.model_copy(update={"content": f"{reply.text}\n{note}".lstrip()})

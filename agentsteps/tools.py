@@ -32,7 +32,7 @@ _OPERATIONS: dict[object, Callable[..., Decimal]] = {
     ast.Div: operator.truediv,
     ast.FloorDiv: lambda a, b: (a / b).to_integral_value(decimal.ROUND_FLOOR),
     ast.Mod: lambda a, b: a - b * _OPERATIONS[ast.FloorDiv](a, b),
-    ast.Pow: operator.pow,
+    ast.Pow: lambda a, b: a**b if a or b > 0 else 1 / a if b else Decimal(1),  # as Python treats 0
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
     "sqrt": Decimal.sqrt,
@@ -79,8 +79,6 @@ def _value(node: ast.expr, source: str) -> Decimal:
 
 
 def _written(number: Decimal) -> str:
-    if number.is_infinite():  # 0 to a negative power
-        raise ZeroDivisionError
     if number == number.to_integral_value():
         return str(int(number))
     digits = 15 + max(number.adjusted(), 0)

@@ -1,11 +1,15 @@
 """Every test runs offline, on the fake, away from the developer's .env, keys and folders."""
 
+import io
 import os
 import re
 import socket
+import sys
+from typing import NamedTuple
 
 import pytest
 
+from agentsteps import cli, environment
 from tests.mock_server import MockServer
 
 SETTINGS = re.compile(
@@ -20,6 +24,7 @@ def isolated(request, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in filter(SETTINGS.match, before):
         del os.environ[name]
+    monkeypatch.setattr(environment, "_exported", {})
     os.environ.update(
         AGENTSTEPS_ENV_FILE=str(folder / ".env"),
         AGENTSTEPS_DATA=str(folder / "data"),
@@ -57,3 +62,23 @@ def gateway(server, monkeypatch):
     monkeypatch.setenv("LLM_MODEL", "openai:mock-model")
     monkeypatch.setenv("LLM_BASE_URL", f"{server.url}/v1")
     return server
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """run("5", "a question") is `agentsteps run 5 "a question"`, in this process."""
+
+    def run_lesson(*arguments, typed=""):
+        monkeypatch.setattr(sys, "argv", ["agentsteps", "run", *arguments])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        return Ran(ended.value.code, *capsys.readouterr())
+
+    return run_lesson
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str

@@ -101,12 +101,9 @@ class MockServer(ThreadingHTTPServer):
         response = self.queue.pop(0) if len(self.queue) > 1 else [*self.queue, self._chat][0]
         while callable(response):
             response = response(request)
-        # Providers give each reply an id of its own, and add_messages relies on that.
-        body = (
-            response.body if isinstance(response.body, str | bytes) else json.dumps(response.body)
-        )
-        if isinstance(body, str):
-            body = body.replace('"id": "reply"', f'"id": "reply-{len(self.requests)}"').encode()
+        body = response.body
+        if not isinstance(body, bytes):
+            body = (body if isinstance(body, str) else json.dumps(body)).encode()
         return response, body
 
     def _chat(self, request):

@@ -34,7 +34,8 @@ def _advice(error: BaseException, setting: str, model: str, settings: Settings) 
     server = host_of(settings.base_url or "") if on_gateway else provider
     address = "LLM_BASE_URL" if on_gateway else "your network"
     status = _status(error)
-    clues = f"{[type(error), type(error.__cause__)]} {error} {getattr(error, 'body', '')}"
+    clues = " ".join(f"{type(e)} {e} {getattr(e, 'body', '')}" for e in _causes(error))
+    said = redact(" ".join(str(error).split()))[:300]
 
     def mentions(pattern: str) -> bool:
         return re.search(pattern, clues, re.IGNORECASE) is not None
@@ -61,7 +62,7 @@ def _advice(error: BaseException, setting: str, model: str, settings: Settings) 
         also = ", and that LLM_BASE_URL is right (most end in /v1)" if on_gateway else ""
         return f"{server} has no model {name}: it is misspelt or retired. Check {setting}{also}."
     if status and status >= 500:
-        return f"{server} failed on its side ({status}). Try again soon, or change {setting}."
+        return f"{server} failed on its side: {said} - Try again soon, or change {setting}."
     if not status and mentions(r"timeout|timed out"):
         return (
             f"{server} did not answer within {settings.timeout} seconds. "
@@ -73,17 +74,20 @@ def _advice(error: BaseException, setting: str, model: str, settings: Settings) 
         if provider == "ollama":
             return "Ollama is not running (or OLLAMA_HOST is wrong). Start it with: ollama serve"
         return f"Cannot reach {server}. Check {address}, or set {setting}=local."
-    said = redact(" ".join(str(error).split()))[:300]
     also = " and LLM_BASE_URL" if on_gateway else ""
     return f"The request to {server} failed: {said} - Check {setting}{also}."
 
 
 def _status(error: BaseException) -> int | None:
     """The HTTP status, which each client keeps in a place of its own."""
-    response = getattr(error, "response", None)
-    if isinstance(response, dict):
-        return response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-    for status in (getattr(error, "status_code", None), getattr(error, "code", None)):
-        if isinstance(status, int) and status >= 400:
-            return status
-    return _status(error.__cause__) if error.__cause__ else None
+    for cause in _causes(error):
+        if isinstance(response := getattr(cause, "response", None), dict):
+            return response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+        for status in (getattr(cause, "status_code", None), getattr(cause, "code", None)):
+            if isinstance(status, int) and status >= 400:
+                return status
+    return None
+
+
+def _causes(error: BaseException | None) -> list[BaseException]:
+    return [error, *_causes(error.__cause__)] if error else []
