@@ -1,0 +1,58 @@
+import { memo } from "react";
+import Markdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import type { Source } from "../turns";
+import { useTypewriter } from "../typewriter";
+import { Icon } from "./Icon";
+
+// react-markdown already leaves HTML as text. Images stay text too: merely loading one would
+// tell its host whatever a document had tricked the model into putting in the address.
+const components: Components = {
+  img: ({ src, alt }) => `![${alt}](${src})`,
+  a: ({ href = "", children }) =>
+    /^(https?:\/\/|mailto:)/i.test(href) ? (
+      <a href={href} title={href} target="_blank" rel="noreferrer">
+        {children}
+      </a>
+    ) : (
+      <>
+        [{children}]({href})
+      </>
+    ),
+};
+
+const Formatted = memo(({ text }: { text: string }) => (
+  <Markdown
+    components={components}
+    remarkPlugins={[[remarkGfm, { singleTilde: false }]]} // "1~2" is a range in Korean
+    urlTransform={(url) => url} // the two components above decide
+  >
+    {text}
+  </Markdown>
+));
+
+export function Answer({ text, live }: { text: string; live: boolean }) {
+  const shown = useTypewriter(text, live);
+  return (
+    <div className="answer" aria-busy={live || shown !== text}>
+      <Formatted text={shown} />
+    </div>
+  );
+}
+
+export function Sources({ sources }: { sources: Source[] }) {
+  if (sources.length === 0) return null;
+  return (
+    <section className="sources" aria-label="Sources">
+      {sources.map(({ source, page, text }) => (
+        <details key={source + text}>
+          <summary>
+            <Icon name="file" /> {source}
+            {page != null && `, page ${page}`}
+          </summary>
+          <blockquote>{text}</blockquote>
+        </details>
+      ))}
+    </section>
+  );
+}

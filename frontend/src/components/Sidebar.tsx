@@ -1,0 +1,51 @@
+import { useState } from "react";
+import type { Offer, ThreadEntry } from "../protocol";
+import { Icon } from "./Icon";
+
+type Props = {
+  threads: ThreadEntry[];
+  sources: Offer["graphs"];
+  current: string | null;
+  onOpen: (id: string | null) => void;
+  onDelete: (id: string) => void;
+};
+
+export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) {
+  const [doomed, setDoomed] = useState<string>();
+  const fileOf = (graph: string) =>
+    sources.find((source) => source.name === graph)?.file ?? graph.split(/[\\/]/).at(-1);
+  return (
+    <nav className="sidebar" aria-label="Threads">
+      <h1>
+        <img src="/icon.svg" alt="" /> agentsteps <span>live view</span>
+      </h1>
+      <button type="button" className="button" onClick={() => onOpen(null)}>
+        <Icon name="plus" /> New thread
+      </button>
+      <ul>
+        {threads.map(({ id, title, graph, status }) => (
+          <li key={id} data-current={id === current}>
+            <button
+              type="button"
+              className="thread"
+              aria-current={id === current || undefined}
+              onClick={() => onOpen(id)}
+            >
+              <span>{title}</span>
+              <small>{status === "waiting" ? <b>Waiting for you</b> : fileOf(graph)}</small>
+            </button>
+            <button
+              type="button"
+              className={doomed === id ? "button danger" : "icon-button delete"}
+              aria-label={`${doomed === id ? "Really delete" : "Delete"} ${title}`}
+              onClick={() => (doomed === id ? onDelete(id) : setDoomed(id))}
+              onBlur={() => setDoomed(undefined)}
+            >
+              {doomed === id ? "Delete?" : <Icon name="trash" />}
+            </button>
+          </li>
+        ))}
+      </ul>
+    </nav>
+  );
+}
