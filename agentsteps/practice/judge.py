@@ -1,0 +1,67 @@
+"""Runs one answer against its check, in this process, and puts any failure in a few words."""
+
+import linecache
+import sys
+import traceback
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from agentsteps.errors import ExplainedError
+
+
+class NotYet(Exception):
+    """The answer is wrong. The message says what happened, in the terms of the lesson."""
+
+
+def find_check(group: str, name: str) -> Callable[[ModuleType], None]:
+    return getattr(import_module(f"exercises.checks.{group}"), name)
+
+
+def judge(code: str, path: Path, check: Callable[[ModuleType], None]) -> str | None:
+    """None if the code passes, and otherwise what is wrong. `path` is named, but never read."""
+    lines = [f"{line}\n" for line in code.split("\n")]
+    module = sys.modules["your_answer"] = ModuleType("your_answer")
+    module.__file__ = filename = str(path)
+    linecache.cache[filename] = (len(code), None, lines, filename)
+    try:
+        exec(compile(code, filename, "exec"), vars(module))
+        check(module)
+    except BaseException as error:
+        return _describe(error, filename, lines)
+    finally:
+        sys.modules.pop("your_answer", None)
+        linecache.cache.pop(filename, None)
+    return None
+
+
+def _describe(error: BaseException, filename: str, lines: list[str]) -> str:
+    cause: BaseException | None = error
+    while cause:  # a library may have wrapped it
+        if isinstance(cause, NotYet):
+            return str(cause)
+        cause = cause.__cause__
+
+    frames = traceback.walk_tb(error.__traceback__)
+    numbers = [number for frame, number in frames if frame.f_code.co_filename == filename]
+    # The first paragraph is enough: LangChain goes on with links and lists of all that it knows.
+    detail = str(error).split("\n\n")[0].split("\nFor troubleshooting")[0][:400]
+    if isinstance(error, SyntaxError) and error.filename == filename:
+        problem, numbers = f"Python cannot read the file: {error.msg}.", [error.lineno or 1]
+    elif isinstance(error, SystemExit):
+        problem = "Your code called exit(), so it could not be checked. Return a value instead."
+    elif isinstance(error, EOFError):
+        problem = "Your code waits for input(), and a check has no keyboard. Use the arguments."
+    elif isinstance(error, AttributeError) and error.obj is sys.modules.get("your_answer", ...):
+        problem = f"The check needs `{error.name}`, which your file no longer defines."
+    elif isinstance(error, ExplainedError):
+        problem = detail
+    else:
+        subject = "Your code raised" if numbers else "Using what your code gave back raised"
+        problem = f"{subject} {type(error).__name__}: {detail}"
+    return problem + (at_line(numbers[-1], lines) if numbers else "")
+
+
+def at_line(number: int, lines: list[str]) -> str:
+    return f"\n  line {number}: {''.join(lines[number - 1 : number]).strip()[:200]}"

@@ -1,0 +1,109 @@
+"""Capstone: an agent with your own tool and your own documents.
+
+On the short path. After step 6; about 15 minutes.
+
+Goal: do the four TODOs. The check uses the scripted model. Once it passes, try a real one:
+
+    python exercises/capstone.py                   asks your QUESTIONS; --chat keeps talking
+    python learn.py ui exercises/capstone.py:build_graph
+"""
+
+from pathlib import Path
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.tools import tool
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+
+from agentsteps import chat_model, run_lesson
+from agentsteps.guards import check_reply, fit_history
+from step5_react_agent import ask, rounds_used
+from step6_rag import build_retriever
+
+# --- starter
+# # TODO 1: make the folder exercises/my_documents and put notes or PDFs in it. Git ignores it.
+# # Then say in ABOUT what they are about, so that the model knows when to search.
+# DOCUMENTS = Path(__file__).parent / "my_documents"
+# ABOUT = ""
+#
+#
+# # TODO 2: write a tool for something that a model is bad at, and that needs no network. Give it a
+# # name that says what it does. The check calls it with EXAMPLES: two different dicts of arguments.
+# MY_TOOL = None
+# EXAMPLES = []
+#
+# # TODO 3: one question that your documents answer, and one that your tool does.
+# QUESTIONS = ()
+# --- solution
+DOCUMENTS = Path(__file__).parent / "my_documents"
+ABOUT = "the rules, fees and gate code of the Fernhill garden"
+
+
+@tool
+def litres_of_water(square_metres: float, millimetres: float) -> float:
+    """Calculate the litres needed to give an area a depth of water in millimetres."""
+    return square_metres * millimetres
+
+
+MY_TOOL = litres_of_water
+EXAMPLES = [{"square_metres": 12, "millimetres": 25}, {"square_metres": 3, "millimetres": 10}]
+
+QUESTIONS = (
+    "What is the yearly fee for a plot in the Fernhill garden?",
+    "How many litres give 37 square metres 23 millimetres of water?",
+)
+# --- end
+
+SYSTEM = SystemMessage("Use a tool whenever one fits. Answer briefly, from what it returns.")
+
+
+def build_graph(
+    model: BaseChatModel,
+    checkpointer: BaseCheckpointSaver | None = None,
+    retriever: BaseRetriever | None = None,
+) -> CompiledStateGraph:
+    documents = retriever or build_retriever(DOCUMENTS)
+
+    @tool(description=f"Find the answer to any factual question in the user's documents: {ABOUT}.")
+    def search_documents(query: str) -> str:
+        found = [d for d in documents.invoke(query) if d.metadata.get("relevant", True)]
+        passages = [f"[{d.metadata['source']}]\n{d.page_content}" for d in found]
+        return "\n\n".join(passages) or "Nothing relevant was found."
+
+    def call_model(state: MessagesState) -> dict:
+        if rounds_used(state["messages"]) >= 6:
+            return {"messages": [AIMessage("Stopped: no answer within the budget of 6 rounds.")]}
+        reply = model.bind_tools(tools).invoke(fit_history([SYSTEM, *state["messages"]]))
+        return {"messages": [check_reply(reply)]}
+
+    builder = StateGraph(MessagesState)
+    # --- starter
+    # # TODO 4: list both tools, and wire the loop. A tool's error should reach the model.
+    # tools = []
+    # builder.add_edge(START, END)
+    # --- solution
+    tools = [search_documents, MY_TOOL]
+    builder.add_node("model", call_model)
+    builder.add_node("tools", ToolNode(tools, handle_tool_errors=True))
+    builder.add_edge(START, "model")
+    builder.add_conditional_edges("model", tools_condition, {"tools": "tools", END: END})
+    builder.add_edge("tools", "model")
+    # --- end
+    return builder.compile(checkpointer=checkpointer)
+
+
+def demo(model: BaseChatModel) -> None:
+    graph = build_graph(model)
+    for question in QUESTIONS:
+        ask(graph, question)
+
+
+if __name__ == "__main__":
+    run_lesson(chat_model, demo, ask, build_graph, build_retriever)
+
+# Why it works: it is the loop of step 5, unchanged. What makes an agent yours is its tools and
+# the words that describe them. If a real model picks the wrong tool, reword those first.

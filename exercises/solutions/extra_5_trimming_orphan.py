@@ -1,0 +1,29 @@
+"""Fix: trimming that cuts a tool call in two.
+
+After extras/failures.py; about 15 minutes.
+
+To keep a long chat within the model's context, `trim` keeps only the latest messages. Now and
+then the provider rejects a request: "a tool result has no matching call".
+
+A turn is a question and all that follows it, up to the next question.
+
+Goal: keep the system message, and as many whole turns from the end as fit in `limit` messages in
+all. The system message counts as one of them. The latest turn always fits.
+"""
+
+from langchain_core.messages import BaseMessage, HumanMessage
+
+
+def trim(messages: list[BaseMessage], limit: int) -> list[BaseMessage]:
+    system, *conversation = messages
+    recent = conversation[-(limit - 1) :]
+    # --- starter
+    # --- solution
+    while not isinstance(recent[0], HumanMessage):
+        recent = recent[1:]
+    # --- end
+    return [system, *recent]
+
+
+# Why it works: a call and its results always lie within one turn, so a cut just before a question
+# can never part them. trim_messages(..., start_on="human") makes the same cut, counting tokens.

@@ -1,0 +1,28 @@
+"""Write: a tool that a model can understand.
+
+After step 3; about 10 minutes.
+
+A client needs some tokens from an empty token bucket, which refills at a steady rate. To get 10
+tokens at 4 per second, it must wait 2.5 seconds.
+
+Goal: make `seconds_to_wait` a tool that does this sum. The model never sees your code, so it has
+to learn from the tool's schema what the tool is for and that both arguments are numbers.
+"""
+
+from langchain_core.tools import tool
+
+
+# --- starter
+# # TODO: make this a tool, describe it and its arguments, and do the sum.
+# def seconds_to_wait(tokens_needed, refill_per_second):
+#     return 0
+# --- solution
+@tool
+def seconds_to_wait(tokens_needed: int, refill_per_second: float) -> float:
+    """Calculate how many seconds an empty token bucket needs to gain a number of tokens."""
+    return tokens_needed / refill_per_second
+    # --- end
+
+
+# Why it works: @tool builds a schema from the function's name, docstring and type hints. That
+# schema is all that the model knows of the tool, so the docstring is a prompt: write it with care.

@@ -1,0 +1,37 @@
+"""Write: one whole round of tool use.
+
+After step 3; about 15 minutes. Try it without looking at the lesson.
+
+Goal: finish `answer`, which returns the model's final words.
+
+    1. Send the question to the model, with the tools on offer.
+    2. If the reply holds no tool calls, it is the answer.
+    3. Otherwise run every call, and ask the model again so that it can answer from the results.
+"""
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.tools import BaseTool
+
+
+def answer(model: BaseChatModel, tools: list[BaseTool], question: str) -> str:
+    tools_by_name = {t.name: t for t in tools}
+    messages: list[BaseMessage] = [HumanMessage(question)]
+    # --- starter
+    # # TODO: this asks once, and offers no tools.
+    # return model.invoke(messages).text
+    # --- solution
+    model_with_tools = model.bind_tools(tools)
+    reply = model_with_tools.invoke(messages)
+    if not reply.tool_calls:
+        return reply.text
+    messages.append(reply)
+    for call in reply.tool_calls:
+        result = tools_by_name[call["name"]].invoke(call["args"])
+        messages.append(ToolMessage(str(result), tool_call_id=call["id"]))
+    return model_with_tools.invoke(messages).text
+    # --- end
+
+
+# Why it works: the model asks, your code runs the tool, and the model answers. The second call
+# starts from nothing, so it needs the whole story: the question, the calls, then their results.

@@ -1,0 +1,31 @@
+"""Write: turn a retriever into a tool.
+
+On the short path. After step 6; about 10 minutes.
+
+`retriever.invoke(query)` gives a list of Documents. Each has its text in `.page_content` and the
+name of its file in `.metadata["source"]`.
+
+Goal: the tool returns one string, with every passage found and its source beside it. If there are
+none, it says so in words.
+"""
+
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.tools import BaseTool, tool
+
+
+def build_search_tool(retriever: BaseRetriever) -> BaseTool:
+    @tool
+    def search_documents(query: str) -> str:
+        """Find the answer to any factual question in the user's documents."""
+        # --- starter
+        # return ""  # TODO
+        # --- solution
+        passages = [f"[{d.metadata['source']}]\n{d.page_content}" for d in retriever.invoke(query)]
+        return "\n\n".join(passages) or "Nothing relevant was found."
+        # --- end
+
+    return search_documents
+
+
+# Why it works: the model never sees your files, only the text that this tool returns. It can name
+# a source only if the source is in that text, and admit a miss only if it is told of one.

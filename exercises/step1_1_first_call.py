@@ -1,0 +1,19 @@
+"""Write: send a model its instructions and a question.
+
+On the short path. After step 1; about 5 minutes.
+
+Goal: finish `ask`, so that the model gets your standing instructions and then the user's
+question, each as the right kind of message. Return the words of the reply, as a string.
+
+    python learn.py check first_call
+    python learn.py hint first_call
+"""
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage, SystemMessage
+
+
+def ask(model: BaseChatModel, instructions: str, question: str) -> str:
+    """For example: ask(model, "Answer in French.", "What is HTTP 429?")"""
+    # TODO: make the list of messages, send it to the model, and return the reply's text.
+    return ""

@@ -1,0 +1,23 @@
+"""Write: a chain that translates.
+
+On the short path. After step 2; about 10 minutes.
+
+Goal: return a chain that takes a dict with the keys "language" and "text", and gives a string.
+
+    build_translator(model).invoke({"language": "Korean", "text": "Too many requests"})
+
+Tell the model the language in a system message, and send the text as a human message.
+
+    python learn.py check first_chain
+    python learn.py hint first_chain
+"""
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import Runnable
+
+
+def build_translator(model: BaseChatModel) -> Runnable:
+    # TODO: write a template with two blanks, and join it to the other parts of the chain.
+    return model

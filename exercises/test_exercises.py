@@ -1,0 +1,21 @@
+"""`pytest exercises` checks your answers, and `pytest exercises -k step3` those of one step."""
+
+import pytest
+
+from agentsteps.practice.checker import Checker
+from agentsteps.practice.course import exercises
+from agentsteps.shell import command, short_path
+from agentsteps.terminal import printable
+
+
+@pytest.fixture(scope="module")
+def checker():
+    with Checker() as checker:
+        yield checker
+
+
+@pytest.mark.parametrize("exercise", exercises(), ids=lambda exercise: exercise.stem)
+def test(exercise, checker):
+    if problem := checker.run(exercise).problem:
+        advice = f"Open:   {short_path(exercise.path)}\nStuck?  {command('hint', exercise.name)}"
+        pytest.fail(f"{printable(problem)}\n{advice}", pytrace=False)

@@ -1,0 +1,207 @@
+"""Other answers to each exercise, written as edits to its solution: {old text: new text}."""
+
+LOOP = '    builder.add_edge("tools", "model")\n'
+ASKED = "reply = model.invoke([SystemMessage(instructions), HumanMessage(question)])"
+ROUTE = 'builder.add_conditional_edges(START, route, {"allowed": "chatbot", "over": "refuse"})'
+SKIP = "while not isinstance(recent[0], HumanMessage):"
+OBSERVED = 'messages += [reply, HumanMessage(f"Observation: {result}")]'
+EMAIL = "email(f\"Please review a refund of {state['amount']}.\")"
+
+# Mistakes that a learner might make, then answers hard-coded to the check's first input. Each
+# comes with some words that its failure must hold.
+WRONG = {
+    "first_call": [
+        ({"SystemMessage(instructions)": "instructions"}, "as a SystemMessage"),
+        ({"return reply.text": "return reply"}, "text of its reply"),
+        ({"return reply.text": 'return "Trop de demandes."'}, "text of its reply"),
+    ],
+    "forgetful_chat": [
+        ({"history.append(reply)": "history.append(reply.text)"}, "as if the user had said"),
+        ({"history.append(reply)": "history = [reply]"}, "each message once"),
+        ({"return answers": 'return ["Tangerine.", "It is easy to say."]'}, "each reply"),
+    ],
+    "predict_history": [
+        ({"NAME = False": "NAME = True"}, "keeps nothing"),
+        ({"= 4": "= 6"}, "is not 6"),
+        ({"NAME = False": 'NAME = "no"'}, "True or False"),
+    ],
+    "first_chain": [
+        ({" | StrOutputParser()": ""}, "end in a string"),
+        ({'"{text}"': '"{question}"'}, "blank that the input cannot fill"),
+        ({"{language}": "French"}, "German"),
+    ],
+    "two_chains": [
+        (
+            {
+                "SUM_UP | model | StrOutputParser()": "SUM_UP | model",
+                ": summary}": ": str(summary)}",
+            },
+            "whole AIMessage",
+        ),
+        ({": summary}": ': "A client flooded us."}'}, "does not hold the summary"),
+    ],
+    "typed_result": [
+        ({'Literal["low", "high"]': "str"}, "accepts the urgency 'medium'"),
+        ({"model.with_structured_output(Ticket)": "model"}, "never told"),
+        (
+            {"output(Ticket)": 'output(Ticket) | (lambda _: Ticket(status=503, urgency="high"))'},
+            "that the model filled in",
+        ),
+    ],
+    "predict_calls": [
+        ({"STREAM = 1": "STREAM = 10"}, "How many replies"),
+        ({"= 3": "= 2"}, "each input"),
+    ],
+    "own_tool": [
+        ({"tokens_needed: int": "tokens_needed"}, "is a number"),
+        ({"second: float": "second: int"}, "only whole rates"),
+        ({"return tokens_needed / refill_per_second": "return 2.5"}, "should return 6.0"),
+    ],
+    "call_id": [
+        ({'call["id"]': 'call["name"]'}, "ids do not match"),
+        ({'call["id"]': 'reply.tool_calls[0]["id"]'}, "ids do not match"),
+        ({'call["id"]': '"call_b2" if results else "call_a1"'}, "ids do not match"),
+    ],
+    "one_round": [
+        ({"    messages.append(reply)\n": ""}, "its own reply"),
+        ({"in reply.tool_calls:": "in reply.tool_calls[:1]:"}, "each of its calls"),
+        (
+            {"return model_with_tools.invoke(messages).text": "return str(result)"},
+            "never saw the tool's result",
+        ),
+        ({"str(result)": '"7.0"'}, "each of its calls"),
+    ],
+    "predict_request": [({"AFTERWARDS = 0": "AFTERWARDS = 1"}, "is a request")],
+    "lost_messages": [
+        (
+            {"add_messages]": "lambda old, new: new + old]"},
+            "in order",
+        ),
+        ({'[model.invoke(state["messages"])]': '["An allotment of usage."]'}, "were lost"),
+    ],
+    "gatekeeper": [
+        ({"<= limit": "< limit"}, "within the limit"),
+        ({"isinstance(m, HumanMessage)": "1"}, "Only HumanMessages"),
+        ({ROUTE: ROUTE + '; builder.add_edge(START, "chatbot")'}, "exactly one node"),
+        ({"<= limit": "<= 2"}, "reached the model"),
+    ],
+    "predict_state": [
+        ({'["a", "d", "c"]': '["a", "c", "d"]'}, "ids"),
+        ({'TAGS = ["second"]': 'TAGS = ["start", "first", "second"]'}, "reducer"),
+    ],
+    "dead_end": [
+        ({LOOP: '    builder.add_edge("tools", "tools")\n'}, "never reached END"),
+        (
+            {LOOP: '    builder.add_node("z", call_model).add_edge("tools", "z")\n'},
+            "without running it",
+        ),
+    ],
+    "whole_agent": [
+        ({", handle_tool_errors=True": ""}, "never got to read the error"),
+        ({"model.bind_tools(tools)": "model"}, "not told about the tools"),
+        ({'state["messages"])': 'state["messages"][-1:])'}, "every result so far"),
+        ({LOOP: ""}, "never saw the tool's result"),
+    ],
+    "spent_budget": [
+        ({"return rounds": "return 0"}, "over the budget"),
+        ({"checkpointer=InMemorySaver()": ""}, "lost the earlier questions"),
+        ({">= max_rounds": ">= 2"}, "max_rounds=4"),
+    ],
+    "predict_loop": [
+        ({'"tools", "model", "tools"': '"tools", "tools", "model", "tools"'}, "every call"),
+        ({"= 6": "= 5"}, "for each call"),
+    ],
+    "lost_sources": [
+        ({"splitter.split_documents(pages)": "pages"}, "characters"),
+        (
+            {
+                "splitter.split_documents(pages)": "[Document(c.page_content, "
+                "metadata=pages[0].metadata) for c in splitter.split_documents(pages)]"
+            },
+            "where it came from",
+        ),
+    ],
+    "search_tool": [
+        ({"[{d.metadata['source']}]": ""}, "cannot cite"),
+        ({"retriever.invoke(query)": "retriever.invoke(query)[:1]"}, "would never see"),
+        ({' or "Nothing relevant was found."': ""}, "guessing"),
+        ({"invoke(query)]": 'invoke("limits")]'}, "would never see"),
+    ],
+    "predict_search": [({"FOUND = 3": "FOUND = 0"}, "near enough")],
+    "memory_shared": [
+        ({'"thread_id": user': '"thread_id": question'}, "same thread again"),
+        ({'"thread_id": user': '"thread_id": str(user == "alice")'}, "someone else's"),
+    ],
+    "memory_restart": [
+        ({"from_conn_string(database)": 'from_conn_string(":memory:")'}, "After a restart"),
+        ({'"thread_id": thread': '"thread_id": "alice"'}, "someone else's"),
+    ],
+    "text_react_parser": [
+        (
+            {
+                "    action = None\n": '    action = None\n    if "Final Answer:" in reply:\n'
+                '        return "answer", reply.split("Final Answer:")[1].strip()\n'
+            },
+            "invented an observation",
+        ),
+        ({"action, value.strip()": 'action, value.split(":")[0].strip()'}, "colon"),
+        ({"action, value.strip()": '"calculator", "25 * 4"'}, "whole of its input"),
+    ],
+    "text_react_observation": [
+        ({"[reply, Human": "[Human"}, "not the action"),
+        ({OBSERVED: "messages.append(reply)"}, "never saw the tool's result"),
+        ({"Observation: {result}": "Observation: 100"}, "Observation: 110"),
+    ],
+    "trimming_orphan": [
+        ({SKIP: 'while recent[0].type == "tool":'}, "cut in two"),
+        ({SKIP: 'while sum(m.type == "human" for m in recent[1:]):'}, "would have fitted"),
+        ({"[system, *recent]": "messages"}, "too many"),
+    ],
+    "approval_gate": [
+        ({"if interrupt(": "if not interrupt(", ' != "approve"': ""}, "not obeyed"),
+        ({"{state['key']}?": "k-42?"}, "not told"),
+    ],
+    "approval_twice": [
+        (
+            {EMAIL: "pass", 'pay(state["amount"])': f'{EMAIL}; pay(state["amount"])'},
+            "should have one email",
+        ),
+        ({"{state['amount']}.": "40."}, "names its amount"),
+    ],
+    "capstone": [
+        ({"[search_documents, MY_TOOL]": "[MY_TOOL]"}, "offered both"),
+        ({"ToolNode(tools,": "ToolNode([search_documents],"}, "did not run"),
+        ({LOOP: ""}, "never saw both results"),
+        ({", handle_tool_errors=True": ""}, "crashed"),
+        ({'"my_documents"': '"nowhere"'}, "nothing to search"),
+        ({"return square_metres * millimetres": "return 300"}, "same result"),
+    ],
+}
+
+# Right answers that take another way than the solution does.
+ALSO_RIGHT = {
+    "first_call": {ASKED: 'reply = model.invoke([("system", instructions), ("user", question)])'},
+    "first_chain": {"StrOutputParser()": "(lambda reply: reply.text)"},
+    "two_chains": {
+        "SUM_UP | model | StrOutputParser()": "SUM_UP | model",
+        ": summary}": ": summary.text}",
+    },
+    "one_round": {
+        'ToolMessage(str(result), tool_call_id=call["id"])': (
+            'tools_by_name[call["name"]].invoke(call)'
+        )
+    },
+    "lost_messages": {
+        "Annotated[list[AnyMessage], add_messages]": "Annotated[list, lambda old, new: old + new]"
+    },
+    "gatekeeper": {
+        ROUTE: "builder.add_conditional_edges(START, route)",
+        'return "allowed"': 'return "chatbot"',
+        'else "over"': 'else "refuse"',
+    },
+    "trimming_orphan": {
+        "    return [system, *recent]": "    from langchain_core.messages import trim_messages\n"
+        "    return trim_messages(messages, max_tokens=limit, "
+        'token_counter=len, start_on="human", include_system=True)'
+    },
+}
