@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    options = _parser().parse_args()
+    options = build_parser().parse_args()
 
     from agentsteps.exits import clean_exit
 
@@ -14,7 +14,7 @@ def main() -> None:
         sys.exit(_dispatch(options))
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="agentsteps",
         description="Learn LangChain and LangGraph. With no command, runs the six steps in order.",

@@ -60,6 +60,7 @@ def server():
 def gateway(server, monkeypatch):
     """The same, with the settings pointing the real ChatOpenAI at it."""
     monkeypatch.setenv("LLM_MODEL", "openai:mock-model")
+    monkeypatch.setenv("EMBEDDING_MODEL", "fake")
     monkeypatch.setenv("LLM_BASE_URL", f"{server.url}/v1")
     return server
 

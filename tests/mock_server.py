@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_core.messages import convert_to_messages
 
+from agentsteps.documents.embeddings import HashedEmbeddings
 from agentsteps.fake import ScriptedChatModel
 from agentsteps.scripts import demonstrations
 
@@ -108,6 +109,9 @@ class MockServer(ThreadingHTTPServer):
 
     def _chat(self, request):
         body = request.body
+        if request.path.endswith("/embeddings"):
+            vectors = HashedEmbeddings().embed_documents(body["input"])
+            return Response({"data": [{"embedding": vector} for vector in vectors]})
         schema = body.get("response_format", {}).get("json_schema")
         tools = body.get("tools") or ([{"type": "function", "function": schema}] if schema else [])
         messages = convert_to_messages(

@@ -18,6 +18,7 @@ RIGHT = {
         r"ZeroDivision.*\n.*\nAI",
         "Stopped",
     ],
+    "6": ["Call +search_documents", "from the right file", "No search was needed"],
 }
 
 

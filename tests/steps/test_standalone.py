@@ -2,14 +2,24 @@
 
 import ast
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from agentsteps import catalog
+from agentsteps.documents import HANDBOOK
 
 PAGE = Path(__file__).parents[2] / "docs" / "standalone.md"
+RESULT = {
+    "1": "It knew the name",
+    "2": "requests=500",
+    "3": "allow 648",
+    "4": "Your API is called Tangerine",
+    "5": "reached the right answer",
+    "6": r"Ai Message =+\n\n.*47",
+}
 
 
 @pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: f"step{step.name}")
@@ -17,6 +27,8 @@ def test_without_agentsteps(step, server, monkeypatch, capsys, tmp_path):
     plain_lines = "\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL))
     tree = ast.parse(step.path.read_bytes())
     tree.body = [n for n in tree.body if not getattr(n, "module", "").startswith("agentsteps")]
+    shutil.copytree(HANDBOOK, tmp_path / "handbook")
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MODEL", "mock-model")
     monkeypatch.setenv("OPENAI_API_KEY", "a-test-key")
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
@@ -26,4 +38,4 @@ def test_without_agentsteps(step, server, monkeypatch, capsys, tmp_path):
     exec(plain_lines + ast.unparse(tree), {"__name__": "__main__"})
 
     assert server.requests
-    assert capsys.readouterr().out.strip().endswith(".")
+    assert re.search(RESULT[step.name], capsys.readouterr().out)
