@@ -9,7 +9,7 @@ from agentsteps.errors import ExplainedError
 from agentsteps.practice.checker import Checker
 from agentsteps.practice.course import Exercise, exercises, find, select
 from agentsteps.practice.progress import Results, tally, up_next
-from agentsteps.shell import command, short_path
+from agentsteps.shell import command, python_command, short_path
 from agentsteps.terminal import out, printable
 
 
@@ -110,7 +110,10 @@ def _what_follows(done: list[Exercise]) -> str:
     course, last = exercises(), done[-1]
     if last == course[-1]:
         path = short_path(last.path)
-        return f"Now watch your own agent at work: {command('ui', f'{path}:build_graph')}"
+        return (
+            f"Run your agent on a real model: {python_command(path)}\n"
+            f"Watch it in the live view:      {command('ui', f'{path}:build_graph')}"
+        )
     following = course[course.index(last) + 1]
     if following.group != last.group and following.group.startswith("step"):
         step = following.group.removeprefix("step")

@@ -10,6 +10,23 @@ from types import ModuleType
 
 from agentsteps.errors import ExplainedError
 
+# Slips that beginners make, for which the library's own error says nothing useful.
+SLIPS = {
+    "Message' object has no attribute 'items'": "invoke takes one list that holds the messages.",
+    "Model' object is not callable": "A model is run with .invoke(messages).",
+    "Tool' object is not callable": "A tool is run with .invoke(arguments), given as one dict.",
+    "Unexpected message type: 'content'": "Add one message with .append(message), not with +=.",
+    "Invalid input type <class 'dict'>": (
+        "A model takes messages, and was given a dict. In a chain, a template comes before it. "
+        "In a graph, a node is a function that takes the messages out of the state."
+    ),
+    "BaseModel.__init__() takes 1 positional": (
+        "A class stands where a part of a chain should. Write StrOutputParser(), with its "
+        "brackets; and for a typed result, model.with_structured_output(TheClass)."
+    ),
+    "_GeneratorContextManager": "Open it with: `with SqliteSaver.from_conn_string(...) as saver:`",
+}
+
 
 class NotYet(Exception):
     """The answer is wrong. The message says what happened, in the terms of the lesson."""
@@ -58,8 +75,8 @@ def _describe(error: BaseException, filename: str, lines: list[str]) -> str:
     elif isinstance(error, ExplainedError):
         problem = detail
     else:
-        subject = "Your code raised" if numbers else "Using what your code gave back raised"
-        problem = f"{subject} {type(error).__name__}: {detail}"
+        advice = "".join(f"{text}\n" for sign, text in SLIPS.items() if sign in detail)
+        problem = f"{advice}Your code raised {type(error).__name__}: {detail}"
     return problem + (at_line(numbers[-1], lines) if numbers else "")
 
 

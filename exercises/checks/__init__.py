@@ -3,6 +3,8 @@
 They watch what an answer does, and never read its code, so any right answer passes.
 """
 
+import traceback
+
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import tool
 
@@ -71,6 +73,10 @@ def run(graph, messages, thread="check"):
         return graph.invoke({"messages": messages}, config)["messages"]
     except GraphRecursionError:
         raise NotYet("The graph went round and round, and never reached END.") from None
+    except KeyError as error:
+        if not any(frame.name == "_finish" for frame in traceback.extract_tb(error.__traceback__)):
+            raise
+        raise NotYet(f"The routing function said {error}, which is not in its path map.") from None
 
 
 @tool

@@ -37,7 +37,8 @@ def _tool(tool, examples):
         "TODO 2: MY_TOOL is not a tool yet. Write a function under @tool, and name it here.",
     )
     expect(
-        len(examples) >= 2 and all(isinstance(example, dict) for example in examples),
+        len(examples) >= 2
+        and all(isinstance(e, dict) and set(e) <= set(tool.args) for e in examples),
         "TODO 2: EXAMPLES needs two dicts, each from your tool's argument names to values.",
         its_arguments=list(tool.args),
     )

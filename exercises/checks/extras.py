@@ -136,6 +136,7 @@ def trimming_orphan(answer):
         return [HumanMessage(f"Question {number}"), *work, AIMessage(f"Answer {number}")]
 
     system = SystemMessage("Be brief.")
+    failures = []
     for shape in [(1, 0), (0, 2, 1, 0), (3, 1)]:
         turns = [turn(number, tool_calls) for number, tool_calls in enumerate(shape, start=1)]
         endings = [[system, *(m for t in turns[n:] for m in t)] for n in range(len(turns))]
@@ -143,7 +144,7 @@ def trimming_orphan(answer):
             history = list(endings[0])
             kept = answer.trim(history, limit)
             asked = {c["id"] for message in kept for c in getattr(message, "tool_calls", [])}
-            for right, problem in [
+            rules = [
                 (history == endings[0], "the original list was changed. Return a new one."),
                 (kept[:1] == [system], "the system message was dropped."),
                 (len(kept) <= limit, f"{len(kept)} messages were kept, which is too many."),
@@ -156,8 +157,13 @@ def trimming_orphan(answer):
                     kept == next(ending for ending in endings if len(ending) <= limit),
                     "a turn that would have fitted was dropped, so the model forgets too much.",
                 ),
-            ]:
-                expect(right, f"With limit={limit}, {problem}", you_kept=kept)
+            ]
+            for rank, (right, problem) in enumerate(rules):
+                if not right:
+                    failures.append((rank, f"With limit={limit}, {problem}", kept))
+    if failures:  # the gravest of them, and not merely the first
+        _, problem, kept = min(failures, key=lambda failure: failure[0])
+        expect(False, problem, you_kept=kept)
 
 
 THREAD = {"configurable": {"thread_id": "check"}, "recursion_limit": 30}

@@ -84,7 +84,8 @@ def one_round(answer):
         expect(model.received, "The model was never called.")
         expect(
             offered(model.received[0]) == {"add", "multiply"},
-            "The model was not told about the tools, so a real one could never ask for them.",
+            "The model was not told about the tools, so a real one could never ask for them. "
+            "bind_tools leaves the model as it was, and returns one that is told.",
         )
         expect(
             len(model.received) == 2,

@@ -31,6 +31,11 @@ def gatekeeper(answer):
         added = final[len(earlier) + 1 :]
         case = f"With limit={limit}, question number {asked}"
         expect(
+            added,
+            f"{case} reached no node. The conditional edge needs a path map, from each name that "
+            "`route` returns to a node.",
+        )
+        expect(
             len(added) == 1,
             f"{case} should go to exactly one node. A plain edge is always taken, even when there "
             "is a conditional edge beside it.",

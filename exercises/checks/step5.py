@@ -37,6 +37,11 @@ def dead_end(answer):
             "The model was not told about the tools, so a real one could never ask for them.",
         )
         expect(
+            any(message.type == "ai" for message in final),
+            "The model replied, but its reply never reached the state. A node returns an update: "
+            'a dict such as {"messages": [reply]}.',
+        )
+        expect(
             not getattr(final[-1], "tool_calls", None),
             "The model asked for a tool, and the run ended without running it.",
             the_final_state_holds=final,

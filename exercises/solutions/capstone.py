@@ -2,10 +2,8 @@
 
 On the short path. After step 6; about 15 minutes.
 
-Goal: do the four TODOs. The check uses the scripted model. Once it passes, try a real one:
-
-    python exercises/capstone.py                   asks your QUESTIONS; --chat keeps talking
-    python learn.py ui exercises/capstone.py:build_graph
+Goal: do the four TODOs. The check uses a scripted model. Once it passes, it prints the commands
+that run your agent on a real one, in the terminal and in the live view.
 """
 
 from pathlib import Path
@@ -31,8 +29,8 @@ from step6_rag import build_retriever
 # ABOUT = ""
 #
 #
-# # TODO 2: write a tool for something that a model is bad at, and that needs no network. Give it a
-# # name that says what it does. The check calls it with EXAMPLES: two different dicts of arguments.
+# # TODO 2: write a tool for something that a model is bad at, and that needs no network. Name it in
+# # MY_TOOL. The check will call it with your two EXAMPLES, such as [{"price": 10}, {"price": 25}].
 # MY_TOOL = None
 # EXAMPLES = []
 #

@@ -13,10 +13,13 @@ WRONG = {
     "first_call": [
         ({"SystemMessage(instructions)": "instructions"}, "as a SystemMessage"),
         ({"return reply.text": "return reply"}, "text of its reply"),
+        ({"([System": "(System", "question)])": "question))"}, "one list"),
+        ({"model.invoke(": "model("}, "is run with .invoke"),
         ({"return reply.text": 'return "Trop de demandes."'}, "text of its reply"),
     ],
     "forgetful_chat": [
         ({"history.append(reply)": "history.append(reply.text)"}, "as if the user had said"),
+        ({"history.append(reply)": "history += reply"}, "Add one message"),
         ({"history.append(reply)": "history = [reply]"}, "each message once"),
         ({"return answers": 'return ["Tangerine.", "It is easy to say."]'}, "each reply"),
     ],
@@ -28,6 +31,7 @@ WRONG = {
     "first_chain": [
         ({" | StrOutputParser()": ""}, "end in a string"),
         ({'"{text}"': '"{question}"'}, "blank that the input cannot fill"),
+        ({"StrOutputParser()": "StrOutputParser"}, "with its brackets"),
         ({"{language}": "French"}, "German"),
     ],
     "two_chains": [
@@ -64,6 +68,7 @@ WRONG = {
     ],
     "one_round": [
         ({"    messages.append(reply)\n": ""}, "its own reply"),
+        ({'.invoke(call["args"])': '(**call["args"])'}, "A tool is run with"),
         ({"in reply.tool_calls:": "in reply.tool_calls[:1]:"}, "each of its calls"),
         (
             {"return model_with_tools.invoke(messages).text": "return str(result)"},
@@ -83,6 +88,8 @@ WRONG = {
         ({"<= limit": "< limit"}, "within the limit"),
         ({"isinstance(m, HumanMessage)": "1"}, "Only HumanMessages"),
         ({ROUTE: ROUTE + '; builder.add_edge(START, "chatbot")'}, "exactly one node"),
+        ({'else "over"': 'else "refused"'}, "said 'refused', which is not in its path map"),
+        ({ROUTE: "builder.add_conditional_edges(START, route)"}, "needs a path map"),
         ({"<= limit": "<= 2"}, "reached the model"),
     ],
     "predict_state": [
@@ -98,6 +105,8 @@ WRONG = {
     ],
     "whole_agent": [
         ({", handle_tool_errors=True": ""}, "never got to read the error"),
+        ({'"model", call_model': '"model", model_with_tools'}, "a node is a function"),
+        ({'{"messages": [model_w': "model_w", '"])]}': '"])'}, "never reached the state"),
         ({"model.bind_tools(tools)": "model"}, "not told about the tools"),
         ({'state["messages"])': 'state["messages"][-1:])'}, "every result so far"),
         ({LOOP: ""}, "never saw the tool's result"),
@@ -134,6 +143,7 @@ WRONG = {
     ],
     "memory_restart": [
         ({"from_conn_string(database)": 'from_conn_string(":memory:")'}, "After a restart"),
+        ({"=checkpointer)": "=SqliteSaver.from_conn_string(database))"}, "Open it with"),
         ({'"thread_id": thread': '"thread_id": "alice"'}, "someone else's"),
     ],
     "text_react_parser": [
@@ -155,6 +165,7 @@ WRONG = {
     "trimming_orphan": [
         ({SKIP: 'while recent[0].type == "tool":'}, "cut in two"),
         ({SKIP: 'while sum(m.type == "human" for m in recent[1:]):'}, "would have fitted"),
+        ({SKIP: "while False:"}, "the call that it answers was cut off"),
         ({"[system, *recent]": "messages"}, "too many"),
     ],
     "approval_gate": [

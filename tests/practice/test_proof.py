@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from agentsteps.fake import ScriptedChatModel, call
 from agentsteps.practice.course import exercises, find
 from agentsteps.practice.judge import find_check, judge
 from tests.practice.answers import ALSO_RIGHT, WRONG
@@ -32,6 +33,17 @@ def test_the_check_tells_right_from_wrong(exercise):
     assert WRONG[exercise.name]
     for edits, words in WRONG[exercise.name]:
         assert words in (problem_with(exercise, exercise.solution, edits) or "it passed")
+
+
+def test_the_capstone_searches_its_own_documents_when_given_only_a_model():
+    def check(answer):
+        script = [call("search_documents", query="yearly fee"), lambda sent: sent.results[0]]
+        graph = answer.build_graph(ScriptedChatModel(script))
+        found = graph.invoke({"messages": answer.QUESTIONS[0]})["messages"][-1].text
+        assert "[fernhill.md]" in found and "83 euros" in found
+
+    capstone = find("capstone")
+    assert judge(capstone.solution, capstone.source_path, check) is None
 
 
 def test_each_exercise_has_a_goal_hints_and_a_reason():
