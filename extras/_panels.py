@@ -1,0 +1,15 @@
+"""Boxes for prebuilt_agent.py, drawn by the rich library."""
+
+from rich.markdown import Markdown
+from rich.panel import Panel
+from rich.text import Text
+
+from agentsteps.spinner import spinner
+from agentsteps.terminal import out, printable
+
+
+def show_panel(title: str, text: str, markdown: bool = False) -> None:
+    text = printable(text)
+    body = Markdown(text, hyperlinks=False) if markdown else Text(text)
+    with spinner.out_of_the_way():
+        out.print(Panel(body, title=Text(printable(title)), title_align="left"), soft_wrap=False)
