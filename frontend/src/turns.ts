@@ -39,9 +39,15 @@ export type Card = {
 };
 
 /** A question and everything that it set off, which may take several runs. */
-export type Turn = { message: string; cards: Card[]; step: number; end?: EndEvent };
+export type Turn = {
+  message: string;
+  cards: Card[];
+  step: number;
+  end?: EndEvent;
+  heard?: number; // when its last event came over the stream
+};
 
-export function apply(turns: Turn[], event: RunEvent): Turn[] {
+export function apply(turns: Turn[], event: RunEvent, heard?: number): Turn[] {
   if (event.type === "start" && event.message !== null) {
     const { at, step, message } = event;
     const start: Card = { kind: "start", name: "", status: "done", node: START, at, step };
@@ -49,7 +55,7 @@ export function apply(turns: Turn[], event: RunEvent): Turn[] {
   }
   const last = turns.at(-1);
   if (!last) return turns;
-  const turn = { ...last, cards: last.cards.map((card) => ({ ...card })) };
+  const turn = { ...last, heard, cards: last.cards.map((card) => ({ ...card })) };
   change(turn, event);
   return turns.with(-1, turn);
 }
@@ -64,7 +70,7 @@ export function cutShort(turns: Turn[], error: string): Turn[] {
 export function restore(runs: RunEvent[][], busy: boolean): Turn[] {
   let turns: Turn[] = [];
   for (const run of runs) {
-    turns = run.reduce(apply, turns);
+    turns = run.reduce((turns, event) => apply(turns, event), turns);
     if (!busy || run !== runs.at(-1))
       turns = cutShort(turns, "The server stopped during this run.");
   }
@@ -177,5 +183,5 @@ export function sourcesOf(turn: Turn): Source[] {
     .filter(
       (s): s is Source => isObject(s) && [s.source, s.text].every((v) => typeof v === "string"),
     );
-  return [...new Map(found.map((s) => [`${s.source}\n${s.text}`, s])).values()];
+  return [...new Map(found.map((s) => [`${s.source}\n${s.page}\n${s.text}`, s])).values()];
 }

@@ -41,10 +41,11 @@ export class Typewriter {
 }
 
 export function useTypewriter(text: string, live: boolean): string {
-  // Decided once: an answer goes on typing after its run has ended, and an old one never types.
-  const [writer] = useState(() =>
-    live && !matchMedia("(prefers-reduced-motion: reduce)").matches ? new Typewriter() : null,
-  );
+  // An answer goes on typing after its run has ended, and a stored one never starts.
+  const [writer, setWriter] = useState<Typewriter>();
+  if (live && !writer && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
+    setWriter(new Typewriter());
+  }
   const [shown, setShown] = useState("");
   useEffect(() => {
     if (!writer) return;

@@ -39,7 +39,11 @@ export function useThreads(report: (problem: string) => void) {
   );
 
   useEffect(() => {
-    if (id) load(id);
+    if (!id) return;
+    const refresh = () => load(id); // another tab may have moved the thread on
+    refresh();
+    addEventListener("focus", refresh);
+    return () => removeEventListener("focus", refresh);
   }, [id, load]);
 
   useEffect(() => {
@@ -56,7 +60,8 @@ export function useThreads(report: (problem: string) => void) {
     let listed = false;
     try {
       for await (const event of readEvents(response)) {
-        update((turns) => apply(turns, event));
+        update((turns) => apply(turns, event, Date.now()));
+        if (event.type === "end") break;
         if (event.type === "node" && !listed) listChanged();
         listed ||= event.type === "node";
       }
@@ -81,7 +86,7 @@ export function useThreads(report: (problem: string) => void) {
     } catch (error) {
       streaming.current.delete(target);
       fail(error as Error);
-      if (id) load(id); // another tab may have moved the thread on
+      if (id) load(id); // a refusal may mean that this tab is out of date
       return false;
     }
   }

@@ -23,7 +23,7 @@ class Probe:
     """What the graphs did, and the means to hold them still."""
 
     def reset(self):
-        self.mail, self.tokens, self.sent = [], 0, []
+        self.mail, self.sent = [], []
         self.release, self.entered, self.closed = (threading.Event() for _ in range(3))
         self.text = ""
 
@@ -81,14 +81,11 @@ class Model(ScriptedChatModel):
         try:
             for chunk in super()._stream(messages, *args, **options):
                 yield chunk
-                if question == "held":
-                    probe.release.wait(20)
                 if question == "fail" and not probe.release.is_set():
                     raise ExplainedError("The line went dead. Try again.")
                 if question == "bug":
                     raise KeyError("sk-secret")
                 while question == "endless" and not probe.release.wait(0.005):
-                    probe.tokens += 1
                     yield ChatGenerationChunk(message=AIMessageChunk(" more"))
         finally:
             probe.closed.set()
@@ -104,7 +101,7 @@ SCRIPT = {
     "hang": [call("hang"), results],
     "mail": [call("send_mail", to="ana"), results],
     "mails": [calls(call("send_mail", to="ana"), call("send_mail", to="bo")), results],
-    re.compile("^(held|fail|bug|endless)$"): ["First second third."],
+    re.compile("^(fail|bug|endless)$"): ["First second third."],
     re.compile("^count"): [
         lambda sent: call("echo", word=sent.question),
         lambda sent: " ".join(f"{sent.question}:{n}" for n in range(20)),

@@ -3,6 +3,7 @@ import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import type { Source } from "../turns";
 import { useTypewriter } from "../typewriter";
+import { count } from "../words";
 import { Icon } from "./Icon";
 
 // react-markdown already leaves HTML as text. Images stay text too: merely loading one would
@@ -34,25 +35,30 @@ const Formatted = memo(({ text }: { text: string }) => (
 export function Answer({ text, live }: { text: string; live: boolean }) {
   const shown = useTypewriter(text, live);
   return (
-    <div className="answer" aria-busy={live || shown !== text}>
+    <div className="answer" aria-busy={shown !== text}>
       <Formatted text={shown} />
     </div>
   );
 }
 
 export function Sources({ sources }: { sources: Source[] }) {
+  const label = ({ source, page }: Source) => (page == null ? source : `${source}, page ${page}`);
   if (sources.length === 0) return null;
   return (
     <section className="sources" aria-label="Sources">
-      {sources.map(({ source, page, text }) => (
-        <details key={source + text}>
-          <summary>
-            <Icon name="file" /> {source}
-            {page != null && `, page ${page}`}
-          </summary>
-          <blockquote>{text}</blockquote>
-        </details>
-      ))}
+      {[...new Set(sources.map(label))].map((place) => {
+        const passages = sources.filter((source) => label(source) === place);
+        return (
+          <details key={place}>
+            <summary>
+              <Icon name="file" /> {place} <small>{count(passages.length, "passage")}</small>
+            </summary>
+            {passages.map(({ text }) => (
+              <blockquote key={text}>{text}</blockquote>
+            ))}
+          </details>
+        );
+      })}
     </section>
   );
 }

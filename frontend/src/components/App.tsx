@@ -148,7 +148,8 @@ export function App() {
             onStop={threads.stop}
           />
           <p className="banner">
-            {graph.data?.own_model && `${source?.file} chooses its own model. For the lessons: `}
+            {graph.data?.own_model &&
+              `${source?.file} chooses its own model, so this holds for the lessons only. `}
             {offer.data?.banner}
           </p>
         </footer>

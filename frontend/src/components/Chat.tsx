@@ -12,17 +12,28 @@ type Actions = {
 };
 type Props = Actions & { turns: Turn[]; selected?: { turn: number; card: number } };
 
+/** The newest card, until there is an answer: that stands above what may be a long loop. */
+function placeToWatch(box: HTMLElement): number {
+  const turn = box.querySelector<HTMLElement>(".turn:last-child");
+  const loop = turn?.querySelector<HTMLElement>(".loop");
+  const answered = turn?.querySelector(".answer > *, .notice") && !turn.querySelector(".decision");
+  if (!turn || !loop || !answered) return box.scrollHeight;
+  return Math.max(turn.offsetTop - 16, loop.offsetTop + 120 - box.clientHeight);
+}
+
 export function Chat({ turns, selected, ...actions }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const lastTop = useRef(0);
   const last = turns.at(-1);
 
-  // Follow new content down, unless the reader has scrolled up or is opening something.
+  // Follow new content, unless the reader has scrolled up or is opening something.
   useEffect(() => {
     const box = scroller.current as HTMLDivElement;
     const observer = new ResizeObserver(() => {
-      if (following.current) box.scrollTop = box.scrollHeight;
+      if (!following.current) return;
+      box.scrollTop = placeToWatch(box);
+      lastTop.current = box.scrollTop;
     });
     observer.observe(box.children[0] as Element);
     return () => observer.disconnect();
@@ -77,7 +88,7 @@ const TurnView = memo(({ turn, index, latest, selected, onSelect, onRun }: TurnP
   return (
     <article className="turn" data-status={end?.status ?? "running"}>
       <p className="question">{turn.message}</p>
-      <Answer text={answerOf(turn)} live={!end} />
+      <Answer text={answerOf(turn)} live={Date.now() - (turn.heard ?? 0) < 500} />
       {end?.status === "done" && <Sources sources={sourcesOf(turn)} />}
       {end?.error && (
         <p className="notice error" role={latest ? "alert" : undefined}>

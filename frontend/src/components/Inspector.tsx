@@ -58,20 +58,20 @@ export function Inspector({ thread, turn, index, busy, onMove, onFork, onClose }
         {!finished && (
           <p className="hint">This step has not finished, so it has not changed the state.</p>
         )}
-        {step.data && (
-          <div className="fork">
-            <button
-              type="button"
-              className="button"
-              disabled={busy}
-              onClick={() => onFork(card.step)}
-            >
-              Fork from here
-            </button>
-            <small>Copies the thread up to the end of step {card.step}.</small>
-          </div>
-        )}
       </div>
+      {step.data && (
+        <div className="fork">
+          <button
+            type="button"
+            className="button"
+            disabled={busy}
+            onClick={() => onFork(card.step)}
+          >
+            Fork from here
+          </button>
+          <small>Copies the thread up to the end of step {card.step}.</small>
+        </div>
+      )}
     </section>
   );
 }
@@ -101,7 +101,7 @@ function Work({ card }: { card: Card }) {
         </Part>
       )}
       {Object.keys(options).length > 0 && (
-        <Part title="Sent with them" note={Object.keys(options).join(", ")} shut>
+        <Part title="Also sent" note={Object.keys(options).join(", ")} shut>
           <Value value={options} />
         </Part>
       )}

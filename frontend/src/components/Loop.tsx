@@ -30,7 +30,9 @@ export function Loop({ turn, open, selected, onSelect }: Props) {
       <summary>
         <Icon name="right" />
         <strong>Agent Loop</strong>
-        <span>{totals.filter(Boolean).join(" · ")}</span>
+        <span>
+          {totals.flatMap((total) => (total ? total.replaceAll(" ", "\u00a0") : [])).join(" · ")}
+        </span>
       </summary>
       <ol ref={list}>
         {turn.cards.map((card, index) => (

@@ -1,0 +1,87 @@
+import { expect, test } from "vitest";
+import { readEvents } from "./api";
+import { changes } from "./changes";
+import type { RunEvent } from "./protocol";
+import { restore } from "./turns";
+import { Typewriter } from "./typewriter";
+
+/** Seeded whole numbers below a limit. */
+function chance(seed: number) {
+  let state = seed + 1;
+  return (limit: number) => {
+    state = (state * 48271) % 2147483647;
+    return state % limit;
+  };
+}
+
+test("events are intact wherever the network splits them", async () => {
+  const events = ["안녕", "a\n\ndata: b\r\n", "👋"].map((text) => ({ type: "token", text }));
+  const wire = events.map((event) => `: ping\n\ndata: ${JSON.stringify(event)}\n\n`).join("");
+  const bytes = new TextEncoder().encode(wire);
+  for (let cut = 0; cut <= bytes.length; cut++) {
+    const body = new ReadableStream({
+      start(stream) {
+        stream.enqueue(bytes.slice(0, cut));
+        stream.enqueue(bytes.slice(cut));
+        stream.close();
+      },
+    });
+    const read = [];
+    for await (const event of readEvents(new Response(body))) read.push(event);
+    expect(read).toEqual(events);
+  }
+});
+
+test("the typewriter takes 18 ms a character when it has the time", () => {
+  const writer = new Typewriter();
+  writer.write("abcdefghijklmnopqrst", 5000);
+  expect([5000, 5018, 5180, 5360].map((now) => writer.read(now).length)).toEqual([0, 1, 10, 20]);
+});
+
+test("the typewriter is never a second behind, and never shows half an emoji", () => {
+  for (let seed = 0; seed < 20; seed++) {
+    const below = chance(seed);
+    const writer = new Typewriter();
+    const written: string[] = [];
+    let text = "";
+    for (let frame = 0; frame < 300; frame++) {
+      if (below(8) === 0) text += "가👋 ".repeat(below(10) ? below(4) : below(500));
+      writer.write(text, frame * 16);
+      written.push(text);
+      const shown = writer.read(frame * 16);
+      expect(text.startsWith(shown) && !/[\ud800-\udbff]$/.test(shown)).toBe(true);
+      expect(shown.length).toBeGreaterThanOrEqual(written.at(-60)?.length ?? 0);
+    }
+  }
+});
+
+test("a correction takes back the wrong words at once", () => {
+  const writer = new Typewriter();
+  writer.write("It is 41.", 0);
+  writer.write("It is unknown.", 1000);
+  expect([writer.read(1000), writer.read(2000)]).toEqual(["It is ", "It is unknown."]);
+});
+
+test("messages are compared by id", () => {
+  const [a, b, c] = ["a", "b", "c"].map((id) => ({ id, role: "ai", text: id }));
+  const edited = { ...b, text: "edited" };
+  expect(
+    changes({ messages: [a, b], n: 1, same: 0 }, { messages: [edited, c], n: 2, same: 0 }),
+  ).toEqual([
+    { key: "messages", how: "removed", value: a },
+    { key: "messages", how: "changed", value: edited, old: b },
+    { key: "messages", how: "added", value: c },
+    { key: "n", how: "changed", value: 2, old: 1 },
+  ]);
+});
+
+test("a stored run with no end was cut short, unless it is still going", () => {
+  const run: RunEvent[] = [
+    { type: "start", at: 0, step: 0, message: "hello", resume: null },
+    { type: "node", at: 1, step: 1, id: "n", name: "model" },
+  ];
+  const statuses = (busy: boolean) =>
+    restore([run, [...run]], busy).map((turn) => turn.end?.status);
+  expect(statuses(false)).toEqual(["error", "error"]);
+  expect(statuses(true)).toEqual(["error", undefined]);
+});
