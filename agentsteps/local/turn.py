@@ -1,0 +1,55 @@
+"""One turn of a model that has tools: it thinks for a line, then calls or answers."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+
+from agentsteps.local.calls import Call, Tool
+from agentsteps.local.prompt import section
+
+GUIDE_TOKENS = 1280  # the room that the guide takes, on top of the caller's context
+MOST_ROUNDS = 25  # of calls for one question
+
+
+@cache
+def guide() -> str:
+    """Made-up conversations that show the model how to use tools. It reads them first."""
+    text = Path(__file__).with_name("guide.txt").read_text(encoding="utf-8")
+    _, *parts = re.split(r"(?m)^\[(\w+)\]\n", text)
+    return "".join(
+        section(role, body.strip()) for role, body in zip(parts[::2], parts[1::2], strict=True)
+    )
+
+
+def read_turn(text: str, tools: Sequence[Tool]) -> tuple[str, list[Call]]:
+    """The thought and the calls in a turn that was written under the grammar."""
+    thought, *lines = text.split("\n")
+    calls = [
+        tool.parse(line.removeprefix("Call: "))
+        for line in lines
+        for tool in tools
+        if line.startswith(f"Call: {tool.name}(")
+    ]
+    return thought.strip(), calls
+
+
+def worth_making(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list[Call]:
+    """Leave out the calls that would go round in circles."""
+    turn = list(takewhile(lambda message: message.type != "human", reversed(messages)))
+    replies = [message for message in turn if isinstance(message, AIMessage)]
+    if len(replies) >= MOST_ROUNDS:
+        return []
+    made = {c["id"]: Call(c["name"], c["args"]) for reply in replies for c in reply.tool_calls}
+    results = [message for message in turn if isinstance(message, ToolMessage)]
+
+    def stuck(call: Call) -> bool:
+        # A failure may pass, and a die may fall the same way twice. After that, nothing is new.
+        seen = [result for result in results if made.get(result.tool_call_id) == call]
+        patience = 2 if any(result.status == "error" for result in seen) else 3
+        return len(seen) >= patience and len({result.text for result in seen}) == 1
+
+    return [call for call in calls if not stuck(call)]
