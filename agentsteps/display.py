@@ -157,8 +157,11 @@ def _drawing(graph: Graph) -> Tree:
     def grow(tree: Tree, path: list[str]) -> None:
         edges = [edge for edge in graph.edges if edge.source == path[-1]]
         for number, edge in enumerate(sorted(edges, key=lambda edge: edge.target == "__end__")):
-            choice = f"if {edge.data}: " if edge.data else "or " if number else "either "
-            choice = choice if edge.conditional else ""
+            choice = ""
+            if edge.conditional and edge.data:
+                choice = f"if {names.get(str(edge.data), edge.data)}: "
+            elif edge.conditional and len(edges) > 1:
+                choice = "or " if number else "either "
             back = "back to " if edge.target in path else ""
             name = back + names.get(edge.target, edge.target)
             branch = tree.add(Text.assemble((printable(choice), "yellow"), printable(name)))

@@ -14,7 +14,7 @@ from tests.mock_server import MockServer
 
 SETTINGS = re.compile(
     "LLM_|EMBEDDING_|CHECKPOINT_|OPENAI_|GROQ_|OLLAMA_|ANTHROPIC_|GOOGLE_|GEMINI_|AWS_|TAVILY_"
-    "|LANGSMITH_|LANGCHAIN_|AGENTSTEPS_(ENV_FILE|LAUNCHER)|FORCE_COLOR|TTY_COMPATIBLE"
+    "|WIKIPEDIA_|QUOTA_API|LANGSMITH_|LANGCHAIN_|AGENTSTEPS_(ENV_FILE|LAUNCHER)|FORCE_COLOR|TTY_COMPATIBLE"
 )
 
 
@@ -29,6 +29,7 @@ def isolated(request, tmp_path_factory, monkeypatch):
         AGENTSTEPS_ENV_FILE=str(folder / ".env"),
         AGENTSTEPS_DATA=str(folder / "data"),
         AWS_EC2_METADATA_DISABLED="true",
+        WIKIPEDIA_URL="http://127.0.0.1:1",
         NO_PROXY="127.0.0.1,localhost",
     )
     if not request.node.get_closest_marker("real_model"):
