@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from pathlib import PurePosixPath
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -29,11 +30,13 @@ _TYPES = "|".join(suffix[1:] for suffix in READERS)
 _MENTION = re.compile(
     rf"(?P<link>https?://[^{_STOPS}<>()\[\]\"'`*]*[\w/])"
     # Chinese has no spaces, so an ASCII name is not taken to include the sentence before it.
-    rf"|(?P<file>(?:[a-z0-9_][a-z0-9_./\\-]{{0,200}}|[\w-]{{0,80}})\.(?:{_TYPES}))(?![a-z0-9])"
+    r"|(?P<file>(?:[a-z0-9_][a-z0-9_./\\-]{0,200}|[\w-]{0,80}[^\x00-\x7f\s]|(?<=\)))"
+    rf"\.(?:{_TYPES}))(?![a-z0-9])"
     r"|(?:(?<![a-z])(?:pages?|pp?\.|pg\.)[:= ]*)(?P<page>\d+(?:[-\u2013]\d+)?)"
     r"|(?<!\d)(?P<page_first>\d+)(?:페이지|쪽|ページ|页|頁)",
     re.IGNORECASE,
 )
+_LABELLED = r"(?im)((?:^|[(\[]|[.!?] )[*_]*sources?:[*_]* +)([^\s)\]][^)\]\n]*)"  # (Source: a book)
 _UNFINISHED_WORD = re.compile(rf"(?<![^{_STOPS}])[^{_STOPS}]*\Z")
 
 
@@ -72,6 +75,13 @@ def checked(text: str, passages: Sequence[Passage]) -> str:
             return mention[0]  # the passage itself speaks of it
         return REMOVED if mention["link"] or mention["file"] else "[page not retrieved]"
 
+    def label_verdict(label: re.Match[str]) -> str:
+        name = _plain(label[2]).strip(" .")
+        titles = (_plain(PurePosixPath(passage["source"]).stem) for passage in passages)
+        fair = _MENTION.search(name) or name in quoted or any(title in name for title in titles)
+        return label[0] if fair else label[1] + REMOVED
+
+    text = re.sub(_LABELLED, label_verdict, text)
     return _MENTION.sub(verdict, text)
 
 
@@ -98,7 +108,8 @@ class CitingModel(BaseChatModel):
         return "citing"
 
     def _get_ls_params(self, stop: list[str] | None = None, **options: Any) -> Any:
-        return getattr(self.model, "bound", self.model)._get_ls_params(stop=stop, **options)
+        inner: Any = getattr(self.model, "bound", self.model)  # so that traces name the real model
+        return inner._get_ls_params(stop=stop, **options)
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
         reply = self.model.invoke(messages, {"tags": [TAG_NOSTREAM]})
@@ -125,7 +136,8 @@ def _cited(
         written += text
         if found_nothing or not re.search(f"[{_STOPS}]", text):
             return ""
-        safe = checked(_UNFINISHED_WORD.sub("", written), known)
+        finished = re.sub(_LABELLED + r"\Z", r"\1", _UNFINISHED_WORD.sub("", written))
+        safe = checked(finished, known)
         safe = re.sub(r"(?i)\b(pages?|pp?\.|pg\.)[:= ]*\Z", "", safe)  # its number is still to come
         new, shown = safe[len(shown) :], max(safe, shown, key=len)
         return new
@@ -148,8 +160,8 @@ def _cited(
     if not calls_tools:
         answer = NOTHING_FOUND if found_nothing else answer + source_line(answer, found)
     rest = answer[len(shown) :]
-    content = [{**ending, "text": rest}] if isinstance(ending, dict) else rest
-    yield ChatGenerationChunk(message=AIMessageChunk(content, chunk_position="last"))
+    content: Any = [{**ending, "text": rest}] if isinstance(ending, dict) else rest
+    yield ChatGenerationChunk(message=AIMessageChunk(content=content, chunk_position="last"))
 
 
 def _passages(messages: Sequence[BaseMessage]) -> list[Passage]:
@@ -163,8 +175,9 @@ def _pages(passages: Sequence[Passage]) -> set[str]:
 def _ends_with_name(text: str, passage: Passage) -> bool:
     """Whether the text ends with the passage's path, or with a tail of it such as the file name."""
     parts = _plain(passage["source"]).split("/")
-    tails = "|".join(re.escape("/".join(parts[start:])) for start in range(len(parts)))
-    return re.search(rf"(?<![a-z0-9/-])(?:\./)?(?:{tails})\Z", text) is not None
+    tails = "|".join(re.escape("/".join(parts[n:])) for n in range(len(parts)))
+    start = r"(?:(?<![\w/-])|(?<=[\u0e00-\u0eff\u3040-\u9fff]))"  # those scripts have no spaces
+    return re.search(rf"{start}_*(?:\./)?(?:{tails})\Z", text) is not None
 
 
 def _plain(text: str) -> str:

@@ -30,7 +30,7 @@ class Page(NamedTuple):
 def tidy(text: str) -> str:
     """The same text, whichever program saved it."""
     text = "\n".join(line.rstrip() for line in text.splitlines())
-    text = re.sub("[\x00-\x08\x0e-\x1f\xad\ufeff\ufffe]", "", text)
+    text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufeff\ufffe]", "", text)
     text = re.sub("[\xa0\u202f]", " ", text)
     return unicodedata.normalize("NFC", re.sub(r"\n{3,}", "\n\n", text)).strip()
 
@@ -86,7 +86,7 @@ class _VisibleText(HTMLParser):
         if tag in self.BREAKS:
             self.parts.append(self.BREAKS[tag])
         elif tag in ("td", "th") and not self.parts[-1].endswith("\n"):
-            self.parts.append(" | ")
+            self.parts.append("| " if self.parts[-1].endswith(" ") else " | ")
 
     def handle_endtag(self, tag: str) -> None:
         self.hidden = max(0, self.hidden - (tag in self.HIDDEN))
@@ -105,7 +105,8 @@ class _VisibleText(HTMLParser):
 def read_html(path: Path) -> Iterator[Page]:
     _check_markup_size(path.stat().st_size)
     parser = _VisibleText()
-    parser.feed(_decoded(path))
+    # Older Pythons raise on an unknown <![...]>, which a browser takes for a comment.
+    parser.feed(_decoded(path).replace("<![", "<! ["))
     parser.close()
     yield Page("".join(parser.parts))
 

@@ -27,16 +27,21 @@ class KeywordIndex:
 
     def scores(self, query: str) -> np.ndarray:
         """One score for each text. They rank the texts, but have no scale of their own."""
-        found = terms(words(query))
+        # Words such as "what" count half. A number counts double, to make up for its few terms.
+        telling = self._telling_words(query)
+        numbers = [word for word in telling if word.isdecimal()]
+        found = terms(words(query)) + terms(telling) + terms(numbers) * 2
         found += [term for term in found if term[0] == "="]
         return np.asarray(self.bm25.get_scores_from_ids(self.bm25.get_tokens_ids(found)))
 
     def coverage(self, query: str, text: str) -> float:
         """How much of the query stands in the text, from 0 to 1. Rare terms count for more."""
-        telling = [word for word in words(query) if word not in self.stopwords]
-        rarity = {term: self._rarity(term) for term in terms(telling)}
+        rarity = {term: self._rarity(term) for term in terms(self._telling_words(query))}
         shared = rarity.keys() & terms(words(text))
         return sum(rarity[term] for term in shared) / (sum(rarity.values()) or 1)
+
+    def _telling_words(self, query: str) -> list[str]:
+        return [word for word in words(query) if word not in self.stopwords]
 
     def _rarity(self, term: str) -> float:
         number, starts = self.bm25.vocab_dict.get(term), self.bm25.scores["indptr"]

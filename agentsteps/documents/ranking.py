@@ -61,6 +61,10 @@ class BlendedRetriever(BaseRetriever):
             by_text = {document.page_content: score for document, score in found}
             cosines = np.array([by_text.get(chunk.page_content, 0) for chunk in self.chunks])
             weights = np.minimum(trust, self.weights)
+            # When even the best match lacks most of the query's words, the query is a
+            # paraphrase, and the keyword ranking is mostly chance.
+            covered = self.keywords.coverage(query, self.chunks[scores.argmax()].page_content)
+            scores *= np.clip(covered / MIN_COVERAGE, 1 - weights.max(), 1)
             scores += weights * z_scores(cosines)
         best = np.argsort(-scores, kind="stable")[: self.k]
         return [self._judged(query, self.chunks[i], cosines[i], weights[i]) for i in best]

@@ -15,7 +15,7 @@ def search_if_able(sent: Received) -> AIMessage | str:
 
 def closest_sentence(sent: Received) -> str:
     """The sentence that shares the most words with the question."""
-    asked = set(re.findall(r"\w{4,}", sent.question.lower()))
+    asked = set(re.findall(r"\w{3,}", sent.question.lower()))
     lines = (line for line in sent.results[-1].splitlines() if not line.startswith(("[", "#")))
     sentences = [sentence for line in lines for sentence in re.split(r"(?<=[.!?]) ", line)]
     return max(sentences, key=lambda s: len(asked.intersection(re.findall(r"\w+", s.lower()))))
