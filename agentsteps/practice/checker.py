@@ -33,6 +33,7 @@ class Checker:
     def __init__(self) -> None:
         self._worker: subprocess.Popen[bytes] | None = None
         self._cleanup = ExitStack()
+        self.workers_lost = 0
 
     def __enter__(self) -> Self:
         return self
@@ -77,6 +78,7 @@ class Checker:
             return json.loads(reply)
 
         log = self._log.read_text(encoding="utf-8", errors="replace")
+        self.workers_lost += 1
         self.__exit__()
         if "Timeout (" in log:
             stuck = re.search(rf'{exercise.stem}\.py", line (\d+)', log)

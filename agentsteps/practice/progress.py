@@ -1,12 +1,10 @@
 """How far the learner has come, and what to open next."""
 
-import time
-
 from agentsteps.practice.checker import Checker, Result
 from agentsteps.practice.course import Exercise, exercises
 from agentsteps.shell import command, short_path
 
-PATIENCE = 4  # seconds, after which the summary starts no further check
+PATIENCE = 2  # after this many answers have hung, the summary starts no further check
 
 Results = dict[Exercise, Result]
 
@@ -23,13 +21,12 @@ def tally(results: Results) -> str:
 
 def summary() -> str:
     """The lines that end a pytest run. Only files that changed since their last check are run."""
-    deadline = time.monotonic() + PATIENCE
     results: Results = {}
     unchecked = 0
     with Checker() as checker:
         for exercise in exercises():
             result = checker.known(exercise)
-            if result is None and time.monotonic() < deadline:
+            if result is None and checker.workers_lost < PATIENCE:
                 result = checker.run(exercise)
             unchecked += result is None
             results[exercise] = result or Result("Not checked yet.")

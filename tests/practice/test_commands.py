@@ -167,6 +167,7 @@ def test_one_worker_serves_all_until_an_answer_takes_it_down(checkout, monkeypat
         assert "never ends" in problem("x = 9\nx ** x ** x ** x")  # this one keeps the GIL
         assert "Python itself stop" in problem("import os\nos._exit(0)")
         assert problem() is None
+        assert worker.workers_lost == 3
 
 
 @pytest.mark.slow
