@@ -5,6 +5,7 @@ Start reading at app.py, then runs.py and events.py.
 
 import asyncio
 import socket
+import sys
 import threading
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +42,7 @@ def serve(target: str | None, port: int, open_browser: bool, docs: Path | None) 
         out.print(f"The live view is at {url}  (Ctrl-C stops it)")
         if open_browser:  # in a thread, since some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        sys.setswitchinterval(0.0005)  # or a busy node's thread holds each event up for 5 ms
         with prompt_interrupt():  # a node's thread may be blocked on a silent provider
             Server(create_app(graphs, threads, default, settings.banner)).run([listener])
 

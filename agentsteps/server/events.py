@@ -54,8 +54,11 @@ class Recorder(BaseCallbackHandler):
 
     run_inline = True  # keeps the events in order
 
-    def __init__(self, graph: CompiledStateGraph, send: Callable[[Event], None]) -> None:
+    def __init__(self, graph: CompiledStateGraph, send: Callable[[Event], Any]) -> None:
         self.branches = graph.builder.branches
+        for branch in (b for of_node in self.branches.values() for b in of_node.values()):
+            if hasattr(branch.path, "trace"):  # create_agent hides its routing from callbacks
+                branch.path.trace = True
         self.send = send
         self.stopped = False
         self.began = time.perf_counter()
@@ -84,7 +87,7 @@ class Recorder(BaseCallbackHandler):
         self.send(self.event(type, id=run_id, **content))
 
     def _finish(self, run_id: UUID, status: str = "done", **content: Any) -> None:
-        if run_id in self.open:
+        if run_id in self.open and not self.stopped:
             self.open.remove(run_id)
             self.speaking.pop(run_id, None)
             self.send(self.event("finish", id=run_id, status=status, **content))
@@ -126,7 +129,13 @@ class Recorder(BaseCallbackHandler):
             self._finish(run_id, output=updates[0] if len(updates) == 1 else updates)
 
     def on_chat_model_start(
-        self, _: Any, messages: Any, *, run_id: UUID, parent_run_id: UUID | None = None, **run: Any
+        self,
+        serialized: Any,
+        messages: Any,
+        *,
+        run_id: UUID,
+        parent_run_id: UUID | None = None,
+        **run: Any,
     ) -> None:
         self._enter(run_id, parent_run_id)
         if TAG_NOSTREAM not in (run.get("tags") or []):
@@ -157,16 +166,22 @@ class Recorder(BaseCallbackHandler):
             self._finish(run_id, output=reply, usage=getattr(reply, "usage_metadata", None))
 
     def on_tool_start(
-        self, tool: Any, text: str, *, run_id: UUID, parent_run_id: UUID | None = None, **run: Any
+        self,
+        serialized: Any,
+        input_str: str,
+        *,
+        run_id: UUID,
+        parent_run_id: UUID | None = None,
+        **run: Any,
     ) -> None:
         self._enter(run_id, parent_run_id)
         self._start(
             "tool",
             run_id,
             node=self.node_of.get(run_id),
-            name=tool["name"],
+            name=serialized["name"],
             call_id=run.get("tool_call_id"),
-            args=text if run.get("inputs") is None else run["inputs"],
+            args=input_str if run.get("inputs") is None else run["inputs"],
         )
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
@@ -185,7 +200,5 @@ class Recorder(BaseCallbackHandler):
             self._finish(run_id)
         elif isinstance(error, Exception):  # only its type: the text can quote a key
             self._finish(run_id, "error", error=type(error).__name__)
-        else:
-            self._finish(run_id, "stopped")
 
-    on_chain_error = on_llm_error = on_tool_error = _fail  # type: ignore[assignment]
+    on_chain_error = on_llm_error = on_tool_error = _fail

@@ -49,6 +49,7 @@ export function titleOf(card: Card): [string, string] {
     case "route":
       return ["Routing", card.name];
     case "end":
+      if (card.status === "waiting") return ["Interrupt", card.name];
       return card.status === "done" ? ["Graph end", ""] : [STATUS_WORDS[card.status], card.name];
   }
 }

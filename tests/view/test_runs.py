@@ -104,6 +104,12 @@ def test_async_nodes_commands_and_subgraphs(view):
     assert of("tool", events)[0]["node"] == of("node", events)[1]["id"]
 
 
+@slow
+def test_create_agents_routing_is_reported_too(view):
+    [route] = of("route", view.run("t", "hello", graph="per_call"))
+    assert (route["name"], route["to"]) == ("model_to_tools", ["__end__"])
+
+
 def test_a_failure_mid_stream_ends_with_an_error_and_can_be_retried(view, probe):
     events = view.run("t", "fail")
     assert of("token", events)

@@ -80,7 +80,7 @@ export function App() {
     <div
       className="app"
       data-drawer={drawer}
-      onKeyDown={(event) => event.key === "Escape" && close()}
+      onKeyDown={(event) => event.key === "Escape" && (selected || drawer) && close()}
     >
       <button type="button" className="skip" onClick={() => focus("#message")}>
         Skip to the message box

@@ -38,7 +38,8 @@ export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) 
               type="button"
               className={doomed === id ? "button danger" : "icon-button delete"}
               aria-label={`${doomed === id ? "Really delete" : "Delete"} ${title}`}
-              onClick={() => (doomed === id ? onDelete(id) : setDoomed(id))}
+              // A double click is no confirmation.
+              onClick={({ detail }) => (doomed === id && detail < 2 ? onDelete(id) : setDoomed(id))}
               onBlur={() => setDoomed(undefined)}
             >
               {doomed === id ? "Delete?" : <Icon name="trash" />}
