@@ -53,7 +53,7 @@ def demo(model: BaseChatModel) -> None:
     heading("The model remembers nothing")
     history = converse(model, [SYSTEM], "My API is called Tangerine. Is that a good name?")
     follow_up = "What is my API called?"
-    for sent, how in [([SYSTEM], "alone"), (history, "after the earlier messages")]:
+    for sent, how in [(history[:1], "alone"), (history, "after the earlier messages")]:
         show(f"\nThe follow-up, sent {how}:")
         answer = converse(model, list(sent), follow_up)[-1]
         show("It knew the name." if "Tangerine" in answer.text else "It did not know the name.")

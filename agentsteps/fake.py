@@ -147,9 +147,11 @@ class ScriptedChatModel(BaseChatModel):
 def _in_pieces(message: AIMessage) -> Iterator[AIMessageChunk]:
     """As a provider streams: text by the word, then each call's name, then its arguments."""
     if isinstance(message.content, str):
-        yield from (AIMessageChunk(word) for word in re.findall(r"\s*\S+|\s+", message.content))
+        yield from (
+            AIMessageChunk(content=word) for word in re.findall(r"\s*\S+|\s+", message.content)
+        )
     else:
-        yield AIMessageChunk(message.content)
+        yield AIMessageChunk(content=message.content)
     calls: list[tuple[str | None, str | None, str | None]] = [
         *((c["name"], c["id"], json.dumps(c["args"])) for c in message.tool_calls),
         *((c["name"], c["id"], c["args"]) for c in message.invalid_tool_calls),
@@ -159,9 +161,9 @@ def _in_pieces(message: AIMessage) -> Iterator[AIMessageChunk]:
             tool_call_chunk(name=name, id=call_id, index=index),
             tool_call_chunk(args=arguments, index=index),
         ):
-            yield AIMessageChunk("", tool_call_chunks=[part])
+            yield AIMessageChunk(content="", tool_call_chunks=[part])
     yield AIMessageChunk(
-        "",
+        content="",
         chunk_position="last",
         usage_metadata=message.usage_metadata,
         response_metadata=message.response_metadata,

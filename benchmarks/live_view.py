@@ -92,7 +92,7 @@ def ask_peer(http: httpx.Client, thread: str, question: str) -> float:
 
 def first_token(lesson: Any, servers: dict[str, Callable], repeats: int) -> None:
     graph = lesson.build_graph(chat_model(), InMemorySaver())
-    ways = {"no server": partial(ask_directly, graph), **servers}
+    ways: dict[str, Callable] = {"no server": partial(ask_directly, graph), **servers}
     search, greeting = lesson.QUESTIONS[0], lesson.QUESTIONS[-1]
     # The long thread is asked again and again, so it grows by a turn with each repeat.
     cases = {"greeting": (greeting, 0), "search": (search, 0), "long thread": (search, 10)}

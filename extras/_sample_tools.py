@@ -18,18 +18,23 @@ SCHEDULE = {
 
 @tool
 def weather(city: str) -> str:
-    """The weather in one city, such as Busan."""
+    """Look up the weather. The input is only a city's name, such as Busan."""
     return _look_up(WEATHER, city)
 
 
 @tool
 def schedule(day: str) -> str:
-    """The user's schedule for one day: today, tomorrow or the day after tomorrow."""
+    """Look up the user's schedule. The input is only a day, such as tomorrow."""
     return _look_up(SCHEDULE, day)
+
+
+weather.handle_tool_error = schedule.handle_tool_error = True  # the error's text is the result
 
 
 def _look_up(table: dict, name: str) -> str:
     for names, value in table.items():
         if normalize("NFC", name).strip(" .").lower() in names:
             return value
-    raise ToolException(f"No data for {name!r}. Use one of: {', '.join(n[0] for n in table)}")
+    raise ToolException(
+        f"Error: no data for {name!r}. Use one of: {', '.join(n[0] for n in table)}"
+    )

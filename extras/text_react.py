@@ -129,11 +129,13 @@ def ask(graph: CompiledStateGraph, question: str) -> str:
     show(message)
     steps = graph.stream({"messages": [message]}, config, stream_mode="updates")
     for step, updates in enumerate(steps):  # the two nodes take turns
-        if "model" in updates:
-            (message,) = updates["model"]["messages"]
+        (message,) = (updates.get("model") or updates["tools"])["messages"]
+        if message.type == "tool":
+            show(f"        Observation: {message.text}")
+        elif step // 2 < MAX_ROUNDS:
             show(f"Round {step // 2 + 1}", as_text(message))
         else:
-            show(f"        Observation: {updates['tools']['messages'][0].text}")
+            show(message)  # the budget's notice
     return message.text
 
 

@@ -20,17 +20,24 @@ object ::= "{" (string ": " any (", " string ": " any)*)? "}"
 
 
 def turn_grammar(tools: Sequence[Tool], think: bool, may_answer: bool, parallel: bool) -> str:
-    """A line of thought, and then either lines of calls or the word "Answer:"."""
-    # A new line that starts as anything but a call ends the turn: the model is running ahead.
-    more = rf'("\nCall:" call){{0,{MOST_CALLS - 1}}} ("\n" [^C])?'
-    turn = f"call {more}" if parallel else "call"
+    """The rest of a line of thought, and then either lines of calls or the word "Answer:"."""
+    turn = _either([f"calls-{n}" for n in range(len(tools))])
     if think:
         answer = '"Answer:" | ' if may_answer else ""
         turn = rf'" " [^\n]{{1,{LONGEST_THOUGHT}}} "\n" ({answer}"Call:" {turn})'
-    calls = [
-        f'{as_json(f" {tool.name}(")} {_members(tool.schema, keywords=True)} ")"' for tool in tools
-    ]
-    return f"root ::= {turn}\ncall ::= {' | '.join(calls)}{JSON_RULES}"
+    rules = [f"root ::= {turn}"]
+    for n, tool in enumerate(tools):
+        rules.append(f'call-{n} ::= {_opening(tool)} {_members(tool.schema, keywords=True)} ")"')
+        # One tool a turn. A model that reaches for another, or starts on anything else, is
+        # running ahead of its results: the grammar ends there, and the stump is dropped.
+        stumps = ["[^C]", *(f'"Call:" {_opening(other)}' for other in tools if other is not tool)]
+        more = rf'("\nCall:" call-{n}){{0,{MOST_CALLS - 1}}} ("\n" {_either(stumps)})?'
+        rules.append(f"calls-{n} ::= call-{n} {more if parallel else ''}")
+    return "\n".join(rules) + JSON_RULES
+
+
+def _opening(tool: Tool) -> str:
+    return as_json(f" {tool.name}(")
 
 
 def _members(schema: Schema, keywords: bool = False) -> str:

@@ -12,7 +12,7 @@ from agentsteps.local import engine
 from agentsteps.local.calls import Call, Tool, as_json
 from agentsteps.local.grammar import turn_grammar
 from agentsteps.local.prompt import INVISIBLE, as_text, opening, transcript
-from agentsteps.local.turn import GUIDE_TOKENS, guide, read_turn, worth_making
+from agentsteps.local.turn import GUIDE_TOKENS, guide, independent, read_turn, worth_making
 from agentsteps.local.weights import NAME
 
 Chunks = Generator[AIMessageChunk, None, None]
@@ -32,11 +32,13 @@ class Reply:
             return
 
         think = not must_call or len(tools) > 1  # else there is nothing to decide
+        # Starting a question's first thought for the model makes it name what is wanted.
+        start = "" if self.messages and self.messages[-1].type == "tool" else " I need"
         request = replace(self.settings, prompt=guide() + prompt, preamble=guide())
         decision = yield from self._complete(
             replace(
                 request,
-                prompt=request.prompt + ("Thought:" if think else "Call:"),
+                prompt=request.prompt + (f"Thought:{start}" if think else "Call:"),
                 grammar=turn_grammar(tools, think, not must_call, parallel),
                 stop=(),
             ),
@@ -46,11 +48,12 @@ class Reply:
             yield self._last_chunk()
             return
         text = decision.text.replace(INVISIBLE, "")
-        thought, calls = read_turn(text if think else f"\nCall:{text}", tools)
+        thought, calls = read_turn(start + text if think else f"\nCall:{text}", tools)
+        calls = independent(calls, self.messages)
         if not must_call:
             calls = worth_making(calls, self.messages)
         if calls:
-            yield AIMessageChunk(thought)
+            yield AIMessageChunk(content=thought)
             yield self._last_chunk(calls)
             return
         request = replace(
@@ -75,14 +78,14 @@ class Reply:
                     return end.value
                 piece = piece if begun else piece.lstrip()
                 begun = begun or bool(piece)
-                yield AIMessageChunk(piece if shown else "")
+                yield AIMessageChunk(content=piece if shown else "")
 
     def _last_chunk(self, calls: Sequence[Call] = (), **metadata: str) -> AIMessageChunk:
         read = self.completions[0].prompt_tokens
         written = sum(completion.output_tokens for completion in self.completions)
         reason = "length" if self.completions[-1].cut_off else "tool_calls" if calls else "stop"
         return AIMessageChunk(
-            "",
+            content="",
             tool_call_chunks=[
                 tool_call_chunk(
                     name=call.name,

@@ -32,9 +32,32 @@ def read_turn(text: str, tools: Sequence[Tool]) -> tuple[str, list[Call]]:
         tool.parse(line.removeprefix("Call: "))
         for line in lines
         for tool in tools
-        if line.startswith(f"Call: {tool.name}(")
+        if line.startswith(f"Call: {tool.name}(") and line.endswith(")")
     ]
     return thought.strip(), calls
+
+
+def independent(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list[Call]:
+    """The calls that can run together. The rest must wait for a turn of their own.
+
+    Where the first call takes a number from the conversation and a later one has a number
+    from nowhere, the model has guessed at the first one's result.
+    """
+    text = " ".join(message.text for message in messages)
+    text += " " + text.replace(",", "")  # 1,200 is one number, or two
+    known = {float(number) for number in re.findall(r"\d*\.?\d+", text)}
+
+    def stated(value: object) -> bool:
+        return isinstance(value, int | float) and abs(value) in known
+
+    def guessed(call: Call) -> bool:
+        return any(
+            type(value) in (int, float) and not stated(value) and stated(calls[0].args.get(name))
+            for name, value in call.args.items()
+        )
+
+    ready = list(takewhile(lambda call: not guessed(call), calls))
+    return [call for n, call in enumerate(ready) if call not in ready[:n]]
 
 
 def worth_making(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list[Call]:

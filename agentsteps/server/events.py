@@ -20,29 +20,34 @@ Event = dict[str, Any]
 
 # A list of what may be shown, because a model's other parameters can hold keys.
 SHOWN_OPTIONS = ("tools", "tool_choice", "response_format", "stop", "temperature", "max_tokens")
-MESSAGE_FIELDS = ("id", "name", "tool_calls", "invalid_tool_calls", "tool_call_id", "status")
+SENT_FIELDS = ("id", "name", "tool_calls", "invalid_tool_calls", "tool_call_id", "status")
 
 
 def plain(value: Any) -> Any:
     """Any value, as JSON that a browser reads back unchanged."""
+    if value is None or type(value) is str:
+        return value
+    if isinstance(value, list | tuple | set):
+        return [plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, BaseMessage):
-        extras = {name: getattr(value, name, None) for name in (*MESSAGE_FIELDS, "artifact")}
-        role = value.type.removesuffix("MessageChunk").lower()
-        return {"role": role, "text": str(value.text)} | {
-            name: plain(extra) for name, extra in extras.items() if extra is not None
-        }
+        return plain_message(value, (*SENT_FIELDS, "artifact"))
     if isinstance(value, BaseModel):
         return plain(dict(value))
     if is_dataclass(value) and not isinstance(value, type):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set):
-        return [plain(item) for item in value]
     exact_number = (isinstance(value, int) and abs(value) <= 2**53) or (
         isinstance(value, float) and math.isfinite(value)
     )
-    return value if value is None or exact_number else str(value)
+    return value if exact_number else str(value)
+
+
+def plain_message(message: BaseMessage, names: tuple[str, ...]) -> dict[str, Any]:
+    held = vars(message)
+    shown = {name: plain(held[name]) for name in names if held.get(name) is not None}
+    role = message.type.removesuffix("MessageChunk").lower()
+    return {"role": role, "text": str(message.text), **shown}
 
 
 class Recorder(BaseCallbackHandler):
@@ -71,7 +76,7 @@ class Recorder(BaseCallbackHandler):
 
     def event(self, type: str, **content: Any) -> Event:
         at = round((time.perf_counter() - self.began) * 1000, 1)
-        return {"type": type, "at": at, **plain(content)}
+        return {"type": type, "at": at, **content}
 
     def _brake(self) -> None:
         if self.stopped:
@@ -84,20 +89,20 @@ class Recorder(BaseCallbackHandler):
 
     def _start(self, type: str, run_id: UUID, **content: Any) -> None:
         self.open.add(run_id)
-        self.send(self.event(type, id=run_id, **content))
+        self.send(self.event(type, id=str(run_id), **content))
 
     def _finish(self, run_id: UUID, status: str = "done", **content: Any) -> None:
         if run_id in self.open and not self.stopped:
             self.open.remove(run_id)
             self.speaking.pop(run_id, None)
-            self.send(self.event("finish", id=run_id, status=status, **content))
+            self.send(self.event("finish", id=str(run_id), status=status, **plain(content)))
 
     def _route(self, run_id: UUID, name: str, choice: Any, path_map: Mapping) -> None:
         choices = choice if isinstance(choice, list | tuple) else [choice]
         to = [c.node if isinstance(c, Send) else path_map.get(c, c) for c in choices]
         said = [f"Send({c.node})" if isinstance(c, Send) else c for c in choices]
         source = self.nodes[self.node_of[run_id]]
-        self.send(self.event("route", name=name, source=source, choice=said, to=to))
+        self.send(self.event("route", name=name, source=source, choice=plain(said), to=plain(to)))
 
     def on_chain_start(
         self, *_: Any, run_id: UUID, parent_run_id: UUID | None = None, **run: Any
@@ -149,16 +154,16 @@ class Recorder(BaseCallbackHandler):
         self._start(
             "model",
             run_id,
-            node=self.node_of.get(run_id),
+            node=plain(self.node_of.get(run_id)),
             name=(run.get("metadata") or {}).get("ls_model_name") or given.get("_type", "model"),
-            messages=messages[0],
-            options={name: given[name] for name in SHOWN_OPTIONS if given.get(name) is not None},
+            messages=[plain_message(message, SENT_FIELDS) for message in messages[0]],
+            options={key: plain(given[key]) for key in SHOWN_OPTIONS if given.get(key) is not None},
         )
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         self._brake()
         if chunk is not None and chunk.text and run_id in self.speaking:
-            self.send(self.event("token", id=run_id, text=chunk.text))
+            self.send(self.event("token", id=str(run_id), text=str(chunk.text)))
 
     def on_llm_end(self, response: Any, *, run_id: UUID, **_: Any) -> None:
         if run_id in self.open:
@@ -178,10 +183,10 @@ class Recorder(BaseCallbackHandler):
         self._start(
             "tool",
             run_id,
-            node=self.node_of.get(run_id),
+            node=plain(self.node_of.get(run_id)),
             name=serialized["name"],
             call_id=run.get("tool_call_id"),
-            args=input_str if run.get("inputs") is None else run["inputs"],
+            args=input_str if run.get("inputs") is None else plain(run["inputs"]),
         )
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:

@@ -104,7 +104,7 @@ def outcome(state: StateSnapshot) -> dict[str, Any]:
     answered = not state.next and isinstance(last, AIMessage | ToolMessage)
     return {
         "status": "waiting" if state.interrupts else "paused" if state.next else "done",
-        "answer": last.text if answered else None,
+        "answer": str(last.text) if answered else None,
         "next": list(state.next),
         "interrupts": plain(state.interrupts),
     }
