@@ -24,7 +24,9 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
 from agentsteps.guards import check_reply, fit_history
 
-SYSTEM = SystemMessage("You are a concise assistant. Use a tool whenever one fits, even for sums.")
+SYSTEM = SystemMessage(
+    "You are a concise assistant. Use a tool whenever one fits, even for arithmetic."
+)
 QUESTIONS = (
     "Add 3 and 4. Multiply the output by 2. Divide the output by 5",
     "My API allows 150 requests per minute. How many requests is that in 45 minutes?",

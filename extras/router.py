@@ -23,7 +23,9 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
 from agentsteps.guards import check_reply, fit_history
 
-SYSTEM = SystemMessage("You are a concise assistant. Use a tool whenever one fits, even for sums.")
+SYSTEM = SystemMessage(
+    "You are a concise assistant. Use a tool whenever one fits, even for arithmetic."
+)
 QUESTIONS = ("What is 2 multiplied by 2?", "Hello! How are you?")
 MAX_ROUNDS = 10
 

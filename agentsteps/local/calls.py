@@ -1,10 +1,9 @@
-"""Tools and calls as the small model sees them: `add(a: number, b: number)`, `add(a=3, b=4)`.
+"""Tools and calls as the model sees them: `def add(a: number, b: number)`, `add(a=3, b=4)`.
 
 That takes a third of the tokens of JSON Schema, and on a CPU tokens are time.
 """
 
 import json
-import math
 import re
 from dataclasses import dataclass
 from itertools import chain
@@ -48,7 +47,7 @@ class Tool:
         required, optional = fields(self.schema)
         args = [f"{name}: {_type(schema)}" for name, schema in required.items()]
         args += [f"{name}?: {_type(schema)}" for name, schema in optional.items()]
-        head = f"{self.name}({', '.join(args)}) - {' '.join(self.description.split())}"
+        head = f"def {self.name}({', '.join(args)}) - {' '.join(self.description.split())}"
         return "\n".join([head, *_notes(self.schema)])
 
     def parse(self, text: str) -> Call:
@@ -69,13 +68,6 @@ def fields(schema: Schema) -> tuple[dict[str, Schema], dict[str, Schema]]:
     every, names = schema.get("properties", {}), schema.get("required", [])
     required = {name: field for name, field in every.items() if name in names}
     return required, {name: field for name, field in every.items() if name not in names}
-
-
-def bounds(schema: Schema) -> range:
-    """The integers that a schema allows, or none if it is open at either end."""
-    low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf) + 1)
-    high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf) - 1)
-    return range(math.ceil(low), math.floor(high) + 1) if high - low < 1e9 else range(0)
 
 
 def _type(schema: Schema | bool) -> str:

@@ -1,93 +1,123 @@
-"""The publisher's safetensors, as one small file in llama.cpp's format, GGUF."""
+"""The publisher's safetensors, as an ONNX model a third of the size."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import gguf
+import ml_dtypes  # noqa: F401  (teaches numpy the weights' type, bfloat16)
 import numpy as np
-from gguf import GGMLQuantizationType as Format
-from gguf.utility import LocalTensor, SafetensorsLocal
+from onnx import TensorProto, helper, numpy_helper
+from onnx.external_data_helper import set_external_data
+from safetensors import safe_open
 
-from agentsteps.local.quantise import q4_k
+from agentsteps.local.quantise import quantise
 
-# Small tensors that suffer most from rounding keep eight bits. The rest get four.
-DELICATE = ("token_embd", "attn_k", "attn_v")
-ROWS = 64  # at a time: few enough to stay in the processor's cache
-
-
-def convert(source: Path, target: Path, track: Callable[[list], Iterable] = iter) -> None:
-    """Convert the model in the folder `source`. `track` wraps the loop, to show progress."""
-    config = json.loads((source / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, config["model_type"])
-    _describe_model(writer, config)
-    _describe_tokenizer(writer, config, json.loads((source / "tokenizer.json").read_bytes()))
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.GRANITE, config["num_hidden_layers"])
-    tensors = [
-        (names.get_name(name, try_suffixes=[".weight"]), tensor)
-        for file in sorted(source.glob("*.safetensors"))
-        for name, tensor in SafetensorsLocal(file).tensors.items()
-    ]
-    head_size = config["hidden_size"] // config["num_attention_heads"]
-    for name, tensor in track(tensors):
-        data, kind = _shrink(name, tensor)
-        if "attn_q" in name or "attn_k" in name:
-            # Position encoding turns pairs of rows. llama.cpp wants each pair side by side.
-            data = data.reshape(-1, 2, head_size // 2, data.shape[1]).swapaxes(1, 2)
-            data = data.reshape(-1, data.shape[-1])
-        writer.add_tensor(name, data, raw_dtype=kind)
-    try:
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-    finally:
-        writer.close()
+RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
+# Bits a weight, and weights a block. The small matrices that suffer most from rounding keep 8.
+COARSE, FINE = (4, 64), (8, 128)
+DELICATE = ("embed_tokens", "q_proj", "k_proj", "v_proj")
 
 
-def _shrink(name: str, tensor: LocalTensor) -> tuple[np.ndarray, Format]:
-    raw = np.asarray(tensor.mmap_bytes()).view(np.uint16).reshape(tensor.shape)
-    if raw.ndim == 1:
-        return _widen(raw), Format.F32
-    parts = (_widen(raw[row : row + ROWS]) for row in range(0, len(raw), ROWS))
-    if any(part in name for part in DELICATE):
-        return np.vstack([gguf.quantize(part, Format.Q8_0) for part in parts]), Format.Q8_0
-    return np.vstack([q4_k(part) for part in parts]), Format.Q4_K
+def convert(source: Path, target: Path, track: Callable[[range], Iterable[int]] = iter) -> None:
+    """From one folder to another. `track` wraps the loop over the layers, to show progress."""
+    target.mkdir()
+    for name in ("config.json", "tokenizer.json"):
+        shutil.copyfile(source / name, target / name)
+    with (target / "weights").open("wb") as file:
+        model = _Graph(source, file).build(track)
+    (target / "model.onnx").write_bytes(model)
 
 
-def _widen(bfloat16: np.ndarray) -> np.ndarray:
-    """A bfloat16 is the upper half of a float32."""
-    return np.left_shift(bfloat16, 16, dtype=np.uint32).view(np.float32)
+class _Graph:
+    """Granite's transformer, written out as operators. Weights go to the file as they are met."""
+
+    def __init__(self, source: Path, file: BinaryIO) -> None:
+        self.source, self.file = source, file
+        self.config = json.loads((source / "config.json").read_bytes())
+        self.nodes: list[Any] = []
+        self.tensors: list[TensorProto] = []
+
+    def build(self, track: Callable[[range], Iterable[int]]) -> bytes:
+        config, layers = self.config, range(self.config["num_hidden_layers"])
+        table = self.read("embed_tokens").astype(np.float32) * config["embedding_multiplier"]
+        x = self.op("Gather", self.store(table.astype(np.float16)), "tokens")
+        x = self.op("Cast", x, to=TensorProto.FLOAT)
+        del table
+        for layer in track(layers):
+            x = self.op("Add", x, self.attention(x, layer))
+            x = self.op("Add", x, self.feed_forward(x, layer))
+        x = self.norm(self.op("Gather", x, "wanted", axis=1), "norm")
+        logits = self.linear(x, "embed_tokens", 1 / config["logits_scaling"])
+        self.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
+
+        memory = [f"{kind}{layer}" for layer in layers for kind in "kv"]
+        whole = _ports(TensorProto.INT32, "tokens", "wanted", "last", "total")
+        inputs = whole + _ports(TensorProto.FLOAT, "cos", "sin", *memory)
+        outputs = _ports(TensorProto.FLOAT, "logits", *(f"{name}+" for name in memory))
+        graph = helper.make_graph(self.nodes, "granite", inputs, outputs, self.tensors)
+        versions = [helper.make_opsetid("", 21), helper.make_opsetid(RUNTIME, 1)]
+        return helper.make_model(graph, opset_imports=versions, ir_version=10).SerializeToString()
+
+    def attention(self, x: str, layer: int) -> str:
+        config, name = self.config, f"layers.{layer}.self_attn"
+        x = self.norm(x, f"layers.{layer}.input_layernorm")
+        projected = [self.linear(x, f"{name}.{kind}_proj") for kind in "qkv"]
+        node = helper.make_node(
+            "GroupQueryAttention",
+            [*projected, f"k{layer}", f"v{layer}", "last", "total", "cos", "sin"],
+            [name, f"k{layer}+", f"v{layer}+"],
+            domain=RUNTIME,
+            num_heads=config["num_attention_heads"],
+            kv_num_heads=config["num_key_value_heads"],
+            scale=config["attention_multiplier"],
+            do_rotary=1,
+        )
+        self.nodes.append(node)
+        return self.linear(name, f"{name}.o_proj", config["residual_multiplier"])
+
+    def feed_forward(self, x: str, layer: int) -> str:
+        name = f"layers.{layer}.mlp"
+        x = self.norm(x, f"layers.{layer}.post_attention_layernorm")
+        gate = self.op("QuickGelu", self.linear(x, f"{name}.gate_proj"), alpha=1.0, domain=RUNTIME)
+        x = self.op("Mul", gate, self.linear(x, f"{name}.up_proj"))
+        return self.linear(x, f"{name}.down_proj", self.config["residual_multiplier"])
+
+    def norm(self, x: str, name: str) -> str:
+        scale, epsilon = self.store(self.read(name).astype(np.float32)), self.config["rms_norm_eps"]
+        return self.op("SimplifiedLayerNormalization", x, scale, epsilon=epsilon, axis=-1)
+
+    def linear(self, x: str, name: str, factor: float = 1.0) -> str:
+        matrix = self.read(name)
+        bits, block = FINE if name.endswith(DELICATE) else COARSE
+        levels, scales, zeros = quantise(matrix, bits, block)
+        stored = map(self.store, (levels, scales * factor, zeros))
+        shape = {"N": len(matrix), "K": matrix.shape[1], "bits": bits, "block_size": block}
+        # Level 4 multiplies in 8-bit integers, which is what reads a prompt fast.
+        return self.op("MatMulNBits", x, *stored, **shape, accuracy_level=4, domain=RUNTIME)
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        output = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
+
+    def read(self, name: str) -> np.ndarray:
+        for path in self.source.glob("*.safetensors"):
+            with safe_open(path, "numpy") as file:  # afresh, so that memory holds one tensor
+                if (key := f"model.{name}.weight") in list(file.keys()):
+                    return file.get_tensor(key)
+        raise KeyError(name)
+
+    def store(self, array: np.ndarray) -> str:
+        tensor = numpy_helper.from_array(array, f"tensor{len(self.tensors)}")
+        self.file.write(bytes(-self.file.tell() % 4096))  # whole pages can be mapped
+        set_external_data(tensor, "weights", self.file.tell(), array.nbytes)
+        self.file.write(tensor.raw_data)
+        tensor.ClearField("raw_data")
+        self.tensors.append(TensorProto.FromString(tensor.SerializeToString()))  # lets go of it
+        return tensor.name
 
 
-def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_attention_scale(config["attention_multiplier"])
-    writer.add_embedding_scale(config["embedding_multiplier"])
-    writer.add_residual_scale(config["residual_multiplier"])
-    writer.add_logit_scale(config["logits_scaling"])
-
-
-def _describe_tokenizer(
-    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
-) -> None:
-    special = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
-    ids = tokenizer["model"]["vocab"] | special
-    tokens = sorted(ids, key=ids.__getitem__)
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("gpt-2")
-    writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
-    writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
-    writer.add_bos_token_id(config["bos_token_id"])
-    writer.add_eos_token_id(config["eos_token_id"])
-    writer.add_add_bos_token(False)
+def _ports(kind: int, *names: str) -> list[Any]:
+    return [helper.make_tensor_value_info(name, kind, None) for name in names]

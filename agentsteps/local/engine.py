@@ -1,24 +1,27 @@
-"""llama.cpp in this process: a prompt goes in, and text streams out."""
+"""The model in this process: a prompt goes in, and text streams out."""
 
 import atexit
 import hashlib
-import json
 import os
 import queue
-import secrets
 import threading
-import urllib.request
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from langchain_core.exceptions import ContextOverflowError
 
 from agentsteps.errors import ExplainedError
-from agentsteps.local import weights
+from agentsteps.local import decode, weights
+from agentsteps.local.network import Network
+from agentsteps.local.prompt import BREAK
 from agentsteps.terminal import err
 
 HEARTBEAT_SECONDS = 0.25
+BATCH = 48  # tokens read at a time: a request can be stopped only between batches
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Request:
     temperature: float = 0.0
     stop: tuple[str, ...] = ()
     grammar: str = ""
+    brevity: float = 0.0  # added to the score for ending the reply
+    choices: tuple[str, ...] = ()  # words to score, in place of writing anything
     preamble: str = ""  # a start that many prompts share, and so is worth keeping on disk
 
 
@@ -38,15 +43,15 @@ class Completion:
     cut_off: bool
     prompt_tokens: int
     output_tokens: int
+    scores: tuple[float, ...] = ()  # of the request's choices: log odds, less a constant
 
 
 def complete(request: Request) -> Generator[str, None, Completion]:
     """Yield text as it is written, and "" while there is none. Closing this stops the engine.
 
-    The engine works on a thread of its own, since it would swallow a Ctrl-C on this one.
+    The engine works on a thread of its own, so that a slow reader holds up no other request.
     """
-    if not weights.model_file().exists():
-        weights.prepare()
+    weights.prepare()
     events: queue.SimpleQueue[str | Completion | Exception] = queue.SimpleQueue()
     abandoned = threading.Event()
 
@@ -79,147 +84,130 @@ class _Abandoned(Exception):
 class Engine:
     """One copy of the model, loaded on first use, which serves one request at a time."""
 
+    _network: Network
+
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._closing = False
-        self._server: Any = None
-        self._context_tokens = 0
-        self._preamble = ""  # the one that the engine has in mind now
-        self._key = secrets.token_hex()
+        self._room = 0
         self._abandoned = threading.Event()
 
     def run(
-        self, request: Request, write: Callable[[str], None], abandoned: threading.Event
+        self, request: Request, send: Callable[[str], None], abandoned: threading.Event
     ) -> Completion:
         with self._turn:
             self._abandoned = abandoned
-            if self._unwanted():
-                raise _Abandoned
-            if request.context_tokens > self._context_tokens:
+            self._go_on()
+            if request.context_tokens > self._room:
                 self._load(request.context_tokens)
-            if request.preamble and request.preamble != self._preamble:
-                self._recall(request.preamble)
-            self._preamble = request.preamble
-            return self._generate(request, write)
+            prompt = self._encode(request.prompt)
+            if (room := request.context_tokens - len(prompt)) <= 0:
+                raise ContextOverflowError(f"The prompt is {1 - room} tokens over the context.")
+            if request.preamble:
+                self._recall(self._encode(request.preamble))
+            # The last token is always read afresh, so the same prompt twice gives the same sums.
+            self._read(prompt[:-1])
+            if request.choices:
+                [scores] = self._network.read(prompt[-1:])
+                chosen = (float(scores[self._encode(word)[0]]) for word in request.choices)
+                return Completion("", False, len(prompt), 0, tuple(chosen))
+            return self._write(request, prompt, min(request.max_tokens, room), send)
 
     def close(self) -> None:
-        """Python aborts if it exits while llama.cpp is writing, so stop that first."""
+        """Python aborts if it exits while the network is running, so stop that first."""
         self._closing = True
         with self._turn:
-            self._server = None
+            pass
 
-    def _unwanted(self) -> bool:
-        return self._closing or self._abandoned.is_set()
+    def _go_on(self) -> None:
+        if self._closing or self._abandoned.is_set():
+            raise _Abandoned
 
-    def _load(self, context_tokens: int) -> None:
-        llama = weights.engine_library()
-        self._server, self._context_tokens, self._preamble = None, 0, ""
-        params = llama.CommonParams()
-        params.model.path = str(weights.model_file())
-        params.n_ctx = context_tokens
-        params.n_parallel = 1
-        params.n_batch = params.n_ubatch = 64  # a request can be stopped only between batches
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads(params)
-        # The engine rearranges the weights in memory. Mapping the file too would double them.
-        params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
-        params.cache_ram_mib = 0
-        params.slot_save_path = f"{weights.model_file().parent}{os.sep}"
-        params.warmup = params.fit_params = False
-        params.verbosity = 0
-        # It always listens on a loopback port. The key keeps other programs and web pages out.
-        params.api_keys = [self._key]
-        params.ui = False
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from llguidance import LLTokenizer
+
+        return LLTokenizer(str(weights.model_folder() / "tokenizer.json"), eos_token=decode.END)
+
+    @cached_property
+    def _no_markers(self) -> np.ndarray:
+        """A bias that keeps the prompt's own markers out of a reply."""
+        special = map(self._tokenizer.is_special_token, range(self._tokenizer.vocab_size))
+        return np.where(list(special), -np.inf, 0).astype("f")
+
+    def _encode(self, text: str) -> list[int]:
+        encode = self._tokenizer.tokenize_str
+        return [token for part in text.split(BREAK) for token in encode(part, parse_special=True)]
+
+    def _load(self, room: int) -> None:
+        runtime, folder = weights.engine_library(), weights.model_folder()
+        vars(self).pop("_network", None)  # there may be no memory for two
+        self._room = 0
         try:
-            self._server = llama.Server(params)
-        except RuntimeError as error:
+            self._encode("")
+            self._network = Network(runtime, folder, room + BATCH)
+        except Exception as error:  # the runtime's errors share no class
             raise ExplainedError(
                 f"The embedded model did not load ({error}). It needs 3 GB of free memory, and "
                 f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
-                f"{weights.model_file()} to have it fetched again, or {weights.ALTERNATIVES}."
+                f"{folder} to have it fetched again, or {weights.ALTERNATIVES}."
             ) from error
-        self._context_tokens = context_tokens
+        self._room = room
 
-    def _generate(self, request: Request, write: Callable[[str], None]) -> Completion:
-        pieces: list[str] = []
-        last: dict[str, Any] = {}
+    def _read(self, tokens: list[int]) -> None:
+        for start in range(self._network.rewind(tokens), len(tokens), BATCH):
+            self._go_on()
+            self._network.read(tokens[start : start + BATCH])
 
-        def receive(event: dict[str, Any] | list[dict[str, Any]]) -> bool:
-            nonlocal last
-            for last in event if isinstance(event, list) else [event]:
-                if last.get("choices") and (text := last["choices"][0]["text"]):
-                    pieces.append(text)
-                    write(text)
-            return self._unwanted()
+    def _write(
+        self, request: Request, prompt: list[int], limit: int, send: Callable[[str], None]
+    ) -> Completion:
+        from llguidance import LLMatcher
 
-        body = {
-            "prompt": request.prompt,
-            "max_tokens": request.max_tokens,
-            "temperature": request.temperature,
-            "stop": list(request.stop),
-            "grammar": request.grammar,
-            "stream": True,
-            "return_progress": True,  # calls `receive` while the prompt is still being read
-        }
-        self._server.handle_completions(body, receive)
-        if self._unwanted():
-            raise _Abandoned
-        if "usage" not in last:
-            raise _failure(last.get("error", last))
-        cut_off = last["choices"][0]["finish_reason"] == "length"
-        usage = last["usage"]
-        return Completion(
-            "".join(pieces), cut_off, usage["prompt_tokens"], usage["completion_tokens"]
-        )
+        grammar = request.grammar and LLMatcher(self._tokenizer, request.grammar, log_level=0)
+        bias = self._no_markers.copy()
+        bias[decode.END] = request.brevity
+        tokens = decode.write(self._network, prompt[-1], request.temperature, bias, grammar)
+        written, cut_off, text = 0, False, ""
 
-    def _recall(self, preamble: str) -> None:
-        """Restore the state of having read `preamble`: from disk, or by reading it, once."""
-        model = weights.model_file()
-        identity = f"{model.name} {weights.engine_library().__version__} {preamble}"
-        saved = model.with_name(f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.prompt")
-        # The size is in the name because restoring a truncated file aborts the process.
-        for file in model.parent.glob(f"{saved.name}-*"):
-            if file.name == f"{saved.name}-{file.stat().st_size}" and self._slot(
-                "restore", file.name
-            ):
-                return
-        err.print("The embedded model is reading its guide to tools (once).", style="dim")
-        self._generate(Request(preamble, self._context_tokens, max_tokens=1), lambda text: None)
-        unfinished = model.with_name(f"{saved.name}.{os.getpid()}")
-        try:
-            if self._slot("save", unfinished.name):
-                for stale in model.parent.glob("*.prompt-*"):
-                    stale.unlink()
-                unfinished.replace(f"{saved}-{unfinished.stat().st_size}")
-            unfinished.unlink(missing_ok=True)
-        except OSError:
-            pass  # another run has the file open; it only saves time
+        def pieces() -> Iterator[bytes]:
+            nonlocal written, cut_off
+            for token in tokens:
+                self._go_on()
+                if cut_off := written == limit:
+                    return
+                written += 1
+                yield self._tokenizer.decode_bytes([token])
 
-    def _slot(self, action: str, filename: str) -> bool:
-        """Save or restore the engine's state, which it offers only over its loopback port."""
-        request = urllib.request.Request(
-            f"{self._server.listening_address}/slots/0?action={action}",
-            json.dumps({"filename": filename}).encode(),
-            {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"},
-        )
-        no_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            no_proxy.open(request, timeout=60).close()
-        except OSError:
-            return False
-        return True
+        for piece in decode.until_stop(pieces(), request.stop):
+            text += piece
+            send(piece)
+        if grammar and grammar.is_error():
+            raise ExplainedError(
+                "The embedded model cannot follow these tools' schemas "
+                f"({grammar.get_error().splitlines()[0]}). Simplify them, or set LLM_MODEL."
+            )
+        return Completion(text, cut_off, len(prompt), written)
 
-
-def _threads(params: Any) -> int:
-    """The engine's choice, the physical cores, but no more than this process may use."""
-    chosen = params.cpuparams.n_threads
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(chosen, allowed or 1) if chosen > 0 else allowed or 1
-
-
-def _failure(error: dict[str, Any]) -> Exception:
-    if error.get("type") == "exceed_context_size_error":
-        return ContextOverflowError(error["message"])
-    return RuntimeError(f"The embedded model's engine failed: {error.get('message', error)}")
+    def _recall(self, preamble: list[int]) -> None:
+        """Return to the state of having read `preamble`: from disk, or by reading it, once."""
+        if self._network.tokens[: len(preamble)] == preamble:
+            return
+        name = hashlib.sha256(repr(preamble).encode()).hexdigest()[:16]
+        saved = weights.model_folder() / f"guide-{name}.npy"
+        if not saved.exists():
+            err.print("The embedded model is reading its guide to tools (once).", style="dim")
+        with suppress(OSError, ValueError, EOFError):  # missing, or cut short
+            return self._network.restore(preamble, np.load(saved))
+        self._read(preamble)
+        snapshot = self._network.snapshot()
+        self._network.restore(preamble, snapshot)  # rounded, as every later run will find it
+        unfinished = saved.with_suffix(f".{os.getpid()}.npy")
+        with suppress(OSError):  # it only saves time
+            for stale in saved.parent.glob("guide-*"):
+                stale.unlink()
+            np.save(unfinished, snapshot)
+            unfinished.replace(saved)
 
 
 _engine = Engine()

@@ -1,7 +1,9 @@
 """Messages as the text that the model reads."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, ToolMessage
 
@@ -9,9 +11,10 @@ from agentsteps.errors import ExplainedError
 from agentsteps.local.calls import Call, Tool
 
 DEFAULT_SYSTEM = "You are a helpful assistant. Keep your answers short."
-# The engine takes these for its own markers, unless an invisible space breaks them up.
+# The engine takes these for its own markers, unless a BREAK has it encode them in two parts.
 _MARKERS = re.compile(r"<(?=\||fim_|filename>|gh_stars>|issue_|jupyter_|empty_o|commit_|reponame>)")
-INVISIBLE = "\u200b"
+CLOSING = "<|end_of_text|>\n"
+BREAK = "\uffff"  # Unicode promises never to make this a character
 
 
 def opening(role: str) -> str:
@@ -19,11 +22,11 @@ def opening(role: str) -> str:
 
 
 def section(role: str, text: str) -> str:
-    return f"{opening(role)}{as_text(text)}<|end_of_text|>\n"
+    return f"{opening(role)}{as_text(text)}{CLOSING}"
 
 
 def as_text(text: str) -> str:
-    return _MARKERS.sub(f"<{INVISIBLE}", text).encode(errors="replace").decode()
+    return _MARKERS.sub(f"<{BREAK}", text).encode(errors="replace").decode()
 
 
 def transcript(messages: Sequence[BaseMessage], tools: Sequence[Tool] = ()) -> str:
@@ -34,18 +37,31 @@ def transcript(messages: Sequence[BaseMessage], tools: Sequence[Tool] = ()) -> s
     sections = [section("system", system)]
     if tools:
         sections.append(section("available_tools", "\n".join(map(str, tools))))
+    calls: dict[str | None, str] = {}
+    results: dict[str, list[str]] = defaultdict(list)  # of each distinct call, for this question
     for message in messages:
         if isinstance(message, AIMessage):
+            calls |= {c["id"]: str(Call(c["name"], c["args"])) for c in message.tool_calls}
             sections.append(section("assistant", _reply(message, bool(tools))))
         elif isinstance(message, ToolMessage):
             failed = message.status == "error" and not message.text.startswith("Error")
-            sections.append(section("tool", "Error: " * failed + _text(message)))
+            same = results[calls.get(message.tool_call_id, message.tool_call_id)]
+            same.append("Error: " * failed + _text(message))
+            sections.append(section("tool", same[-1] + _tally(same)))
         elif isinstance(message, ChatMessage):
             sections.append(section(message.role, _text(message)))
         else:
+            results.clear()
             role = "system" if message.type == "system" else "user"
             sections.append(section(role, _text(message)))
     return "".join(sections)
+
+
+def _tally(results: list[str]) -> str:
+    """The model cannot keep count over turns, so a call that keeps giving numbers gets a tally."""
+    if len(results) < 2 or not all(re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", r) for r in results):
+        return ""
+    return f"\n(Try {len(results)}. Total so far: {sum(map(Decimal, results))})"
 
 
 def _reply(message: AIMessage, with_tools: bool) -> str:

@@ -11,10 +11,19 @@ from langchain_core.messages.tool import tool_call_chunk
 from agentsteps.local import engine
 from agentsteps.local.calls import Call, Tool, as_json
 from agentsteps.local.grammar import turn_grammar
-from agentsteps.local.prompt import INVISIBLE, as_text, opening, transcript
-from agentsteps.local.turn import GUIDE_TOKENS, guide, independent, read_turn, worth_making
+from agentsteps.local.prompt import as_text, opening, transcript
+from agentsteps.local.turn import (
+    GUIDE_TOKENS,
+    guide,
+    independent,
+    read_turn,
+    second_look,
+    worth_making,
+)
 from agentsteps.local.weights import NAME
 
+BREVITY = 2.0  # after the guide, the model tends to run on into another turn
+MOST_DOUBT = 3.2  # the log odds of "No" at which a call is dropped
 Chunks = Generator[AIMessageChunk, None, None]
 
 
@@ -33,7 +42,7 @@ class Reply:
 
         think = not must_call or len(tools) > 1  # else there is nothing to decide
         # Starting a question's first thought for the model makes it name what is wanted.
-        start = "" if self.messages and self.messages[-1].type == "tool" else " I need"
+        start = "" if self.messages and self.messages[-1].type == "tool" else " First I need"
         request = replace(self.settings, prompt=guide() + prompt, preamble=guide())
         decision = yield from self._complete(
             replace(
@@ -47,11 +56,15 @@ class Reply:
         if decision.cut_off:  # half a call is no call
             yield self._last_chunk()
             return
-        text = decision.text.replace(INVISIBLE, "")
+        text = decision.text
         thought, calls = read_turn(start + text if think else f"\nCall:{text}", tools)
         calls = independent(calls, self.messages)
         if not must_call:
             calls = worth_making(calls, self.messages)
+            if calls and start:  # a small model reaches for any tool, so it is asked to look again
+                said = f"{request.prompt}Thought:{as_text(start + text)}"
+                if not (yield from self._fits(replace(request, prompt=said), calls[0], tools)):
+                    thought, calls = f"{thought} No tool gives that.", []
         if calls:
             yield AIMessageChunk(content=thought)
             yield self._last_chunk(calls)
@@ -60,9 +73,20 @@ class Reply:
             request,
             prompt=f"{request.prompt}Thought: {as_text(thought)}\nAnswer:",
             max_tokens=max(1, request.max_tokens - decision.output_tokens),
+            stop=(*request.stop, "\nCall:", "\nThought:"),
+            brevity=BREVITY,
         )
         yield from self._complete(request, shown=True)
         yield self._last_chunk(thought=thought)
+
+    def _fits(
+        self, request: engine.Request, call: Call, tools: Sequence[Tool]
+    ) -> Generator[AIMessageChunk, None, bool]:
+        [tool, *_] = (tool for tool in tools if tool.name == call.name)
+        prompt = request.prompt + second_look(self.messages, tool)
+        request = replace(request, prompt=prompt, choices=("Yes", "No"))
+        yes, no = (yield from self._complete(request, shown=False)).scores
+        return no - yes < MOST_DOUBT
 
     def _complete(
         self, request: engine.Request, shown: bool
@@ -72,7 +96,7 @@ class Reply:
         with closing(engine.complete(request)) as pieces:
             while True:
                 try:
-                    piece = next(pieces).replace(INVISIBLE, "")
+                    piece = next(pieces)
                 except StopIteration as end:
                     self.completions.append(end.value)
                     return end.value

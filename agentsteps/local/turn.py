@@ -9,10 +9,12 @@ from pathlib import Path
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from agentsteps.local.calls import Call, Tool
-from agentsteps.local.prompt import section
+from agentsteps.local.prompt import CLOSING, opening, section
 
-GUIDE_TOKENS = 1280  # the room that the guide takes, on top of the caller's context
+GUIDE_TOKENS = 1600  # the room that the guide takes, on top of the caller's context
 MOST_ROUNDS = 25  # of calls for one question
+MOST_FAILURES = 3  # rounds in a row in which every call failed
+QUOTED = 300  # characters
 
 
 @cache
@@ -35,6 +37,17 @@ def read_turn(text: str, tools: Sequence[Tool]) -> tuple[str, list[Call]]:
         if line.startswith(f"Call: {tool.name}(") and line.endswith(")")
     ]
     return thought.strip(), calls
+
+
+def second_look(messages: Sequence[BaseMessage], tool: Tool) -> str:
+    """A yes-or-no question to follow a call: is this tool any use for what was asked?"""
+    asked = next((message.text for message in reversed(messages) if message.type == "human"), "")
+    question = (
+        f'My request was: "{asked[-QUOTED:]}"\n'
+        f'The tool does this: "{(tool.description or str(tool))[:QUOTED]}"\n'
+        "Is this tool the right one for my request, or for a step of it? Yes or No."
+    )
+    return CLOSING + section("user", question) + opening("assistant")
 
 
 def independent(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list[Call]:
@@ -64,10 +77,12 @@ def worth_making(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list
     """Leave out the calls that would go round in circles."""
     turn = list(takewhile(lambda message: message.type != "human", reversed(messages)))
     replies = [message for message in turn if isinstance(message, AIMessage)]
-    if len(replies) >= MOST_ROUNDS:
+    results = [message for message in turn if isinstance(message, ToolMessage)]
+    worked = {result.tool_call_id for result in results if result.status != "error"}
+    failures = takewhile(lambda r: not any(c["id"] in worked for c in r.tool_calls), replies)
+    if len(replies) >= MOST_ROUNDS or len(list(failures)) >= MOST_FAILURES:
         return []
     made = {c["id"]: Call(c["name"], c["args"]) for reply in replies for c in reply.tool_calls}
-    results = [message for message in turn if isinstance(message, ToolMessage)]
 
     def stuck(call: Call) -> bool:
         # A failure may pass, and a die may fall the same way twice. After that, nothing is new.

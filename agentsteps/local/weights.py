@@ -1,4 +1,4 @@
-"""The model's file: asked for, downloaded and converted, once."""
+"""The model's files: asked for, downloaded and converted, once."""
 
 import shutil
 import sys
@@ -20,7 +20,7 @@ FILES = {  # and their sizes
     "model-00002-of-00002.safetensors": 67_121_712,
     "model-00001-of-00002.safetensors": 4_999_999_840,
 }
-CONVERTED_BYTES = 1_519_709_440
+CONVERTED_BYTES = 1_950_000_000  # with the saved reading of the guide
 ALTERNATIVES = (
     "put an API key or an Ollama model in .env (see .env.example), "
     "or set LLM_MODEL=fake for scripted replies"
@@ -31,30 +31,27 @@ class DownloadRefused(ExplainedError):
     """The user said no, or the model hub did, or it could not be reached."""
 
 
-def model_file() -> Path:
-    return cache_folder() / "models" / f"{NAME}-{REVISION[:7]}-q4_k.gguf"
+def model_folder() -> Path:
+    return cache_folder() / "models" / f"{NAME}-{REVISION[:7]}-onnx"
 
 
 def engine_library() -> ModuleType:
     try:
-        import xllamacpp
+        import onnxruntime
     except (ImportError, OSError) as error:
-        remedy = (
-            "Install OpenMP (on Debian or Ubuntu: sudo apt install libgomp1)"
-            if "libgomp" in str(error)
-            else "It needs the xllamacpp package, which has no build for Alpine or Windows on Arm"
-        )
         raise ExplainedError(
-            f"The embedded model's engine cannot load ({error}). {remedy}. "
+            f"The embedded model's engine cannot load ({error}). It needs the onnxruntime package "
+            "and, on Windows, Microsoft's Visual C++ Redistributable. "
             f"To do without it, {ALTERNATIVES}."
         ) from error
-    return xllamacpp
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 def prepare() -> None:
     """Make sure that the model is on disk. Once it is, this touches no network."""
     engine_library()  # before gigabytes are fetched for an engine that cannot run
-    target = model_file()
+    target = model_folder()
     if target.exists():
         return
     try:
@@ -103,12 +100,13 @@ def _install(target: Path) -> None:
             _ask(missing, target.parent)
             _download(downloads)
         source = downloads
-    unfinished = target.with_suffix(".part")
+    unfinished = target.with_name("unfinished")
+    shutil.rmtree(unfinished, ignore_errors=True)  # of a run that was killed
     try:
         convert(source, unfinished, _with_progress)
         unfinished.replace(target)
     finally:
-        unfinished.unlink(missing_ok=True)
+        shutil.rmtree(unfinished, ignore_errors=True)
     shutil.rmtree(downloads, ignore_errors=True)
 
 
@@ -159,11 +157,11 @@ def _download(folder: Path) -> None:
             ) from error
 
 
-def _with_progress(tensors: list) -> Iterable:
+def _with_progress(layers: range) -> Iterable[int]:
     from rich.progress import track
 
     description = "Shrinking the embedded model (once, about a minute)"
     if err.is_terminal:
-        return track(tensors, description, console=err)
+        return track(layers, description, console=err)
     err.print(description)
-    return tensors
+    return layers
