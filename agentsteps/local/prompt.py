@@ -46,7 +46,8 @@ def transcript(messages: Sequence[BaseMessage], tools: Sequence[Tool] = ()) -> s
         elif isinstance(message, ToolMessage):
             failed = message.status == "error" and not message.text.startswith("Error")
             same = results[calls.get(message.tool_call_id, message.tool_call_id)]
-            same.append("Error: " * failed + _text(message))
+            text = re.sub(r"\A(-?\d+)\.0\Z", r"\1", _text(message))  # 7.0 tempts it to round
+            same.append("Error: " * failed + text)
             sections.append(section("tool", same[-1] + _tally(same)))
         elif isinstance(message, ChatMessage):
             sections.append(section(message.role, _text(message)))

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_core.messages.tool import tool_call_chunk
@@ -16,83 +17,97 @@ from agentsteps.local.turn import (
     GUIDE_TOKENS,
     guide,
     independent,
+    named_in,
     read_turn,
     second_look,
     worth_making,
 )
 from agentsteps.local.weights import NAME
 
-BREVITY = 2.0  # after the guide, the model tends to run on into another turn
-MOST_DOUBT = 3.2  # the log odds of "No" at which a call is dropped
-Chunks = Generator[AIMessageChunk, None, None]
+# The model tends to run on from its answer into another turn, most of all after the guide.
+BREVITY, BREVITY_WITH_TOOLS = 1.5, 3.0
+NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought:", "User:")]
+MOST_DOUBT = 3.6  # the log odds of "this tool is no use" at which a call is dropped
+
+T = TypeVar("T")
+Chunks = Generator[AIMessageChunk, None, T]  # yields chunks, and returns a T
 
 
 class Reply:
     def __init__(self, messages: Sequence[BaseMessage], settings: engine.Request) -> None:
         self.messages = messages
-        self.settings = replace(settings, context_tokens=settings.context_tokens + GUIDE_TOKENS)
+        self.request = replace(settings, context_tokens=settings.context_tokens + GUIDE_TOKENS)
         self.completions: list[engine.Completion] = []
 
-    def write(self, tools: Sequence[Tool], must_call: bool, parallel: bool) -> Chunks:
-        prompt = transcript(self.messages, tools) + opening("assistant")
+    def write(self, tools: Sequence[Tool], must_call: bool, parallel: bool) -> Chunks[None]:
+        preamble = guide() if tools else ""
+        prompt = preamble + transcript(self.messages, tools) + opening("assistant")
+        self.request = replace(self.request, prompt=prompt, preamble=preamble)
         if not tools:
-            yield from self._complete(replace(self.settings, prompt=prompt), shown=True)
+            yield from self._continue("", shown=True, brevity=BREVITY)
             yield self._last_chunk()
             return
 
-        think = not must_call or len(tools) > 1  # else there is nothing to decide
-        # Starting a question's first thought for the model makes it name what is wanted.
-        start = "" if self.messages and self.messages[-1].type == "tool" else " First I need"
-        request = replace(self.settings, prompt=guide() + prompt, preamble=guide())
-        decision = yield from self._complete(
-            replace(
-                request,
-                prompt=request.prompt + (f"Thought:{start}" if think else "Call:"),
-                grammar=turn_grammar(tools, think, not must_call, parallel),
-                stop=(),
-            ),
-            shown=False,
-        )
-        if decision.cut_off:  # half a call is no call
+        thought, calls = yield from self._decide(tools, must_call, parallel)
+        if self.completions[-1].cut_off:
             yield self._last_chunk()
-            return
-        text = decision.text
-        thought, calls = read_turn(start + text if think else f"\nCall:{text}", tools)
-        calls = independent(calls, self.messages)
-        if not must_call:
-            calls = worth_making(calls, self.messages)
-            if calls and start:  # a small model reaches for any tool, so it is asked to look again
-                said = f"{request.prompt}Thought:{as_text(start + text)}"
-                if not (yield from self._fits(replace(request, prompt=said), calls[0], tools)):
-                    thought, calls = f"{thought} No tool gives that.", []
-        if calls:
+        elif calls:
             yield AIMessageChunk(content=thought)
             yield self._last_chunk(calls)
-            return
-        request = replace(
-            request,
-            prompt=f"{request.prompt}Thought: {as_text(thought)}\nAnswer:",
-            max_tokens=max(1, request.max_tokens - decision.output_tokens),
-            stop=(*request.stop, "\nCall:", "\nThought:"),
-            brevity=BREVITY,
-        )
-        yield from self._complete(request, shown=True)
-        yield self._last_chunk(thought=thought)
+        else:
+            yield from self._continue(
+                f"Thought: {as_text(thought)}\nAnswer:",
+                shown=True,
+                max_tokens=max(1, self.request.max_tokens - self.completions[0].output_tokens),
+                stop=(*self.request.stop, *NEXT_TURN),
+                brevity=BREVITY_WITH_TOOLS,
+            )
+            yield self._last_chunk(thought=thought)
 
-    def _fits(
-        self, request: engine.Request, call: Call, tools: Sequence[Tool]
-    ) -> Generator[AIMessageChunk, None, bool]:
-        [tool, *_] = (tool for tool in tools if tool.name == call.name)
-        prompt = request.prompt + second_look(self.messages, tool)
-        request = replace(request, prompt=prompt, choices=("Yes", "No"))
-        yes, no = (yield from self._complete(request, shown=False)).scores
-        return no - yes < MOST_DOUBT
+    def _decide(
+        self, tools: Sequence[Tool], must_call: bool, parallel: bool
+    ) -> Chunks[tuple[str, list[Call]]]:
+        """The thought, and the calls to make now. With none, it is time to answer."""
+        think = not must_call or len(tools) > 1  # else there is nothing to decide
+        first = not self.messages or self.messages[-1].type != "tool"
 
-    def _complete(
-        self, request: engine.Request, shown: bool
-    ) -> Generator[AIMessageChunk, None, engine.Completion]:
+        def attempt(start: str, offer: Sequence[Tool] = tools) -> Chunks[tuple[str, list[Call]]]:
+            grammar = turn_grammar(offer, not start.endswith("Call:"), not must_call, parallel)
+            done = yield from self._continue(as_text(start), grammar=grammar, stop=())
+            text = "" if done.cut_off else start + done.text  # half a call is no call
+            return read_turn(text, tools)
+
+        def unexplained() -> bool:
+            return len(tools) > 1 and bool(calls) and calls[0].name not in named_in(thought, tools)
+
+        # Starting the thought for the model makes it say what it wants.
+        start = "Call:" if not think else "Thought: First I need" if first else "Thought:"
+        thought, calls = yield from attempt(start)
+        if calls and first and not must_call:
+            tool = next(tool for tool in tools if tool.name == calls[0].name)
+            if (yield from self._doubt(start, tool)) > MOST_DOUBT:
+                return f"{thought} No tool fits, so I say what I know.", []
+        if (
+            first and unexplained()
+        ):  # it has to say how it will get that, and is then held to its word
+            wish = thought
+            thought, calls = yield from attempt(f"Thought: {wish} I do that by")
+            if unexplained() and (meant := named_in(thought.removeprefix(wish), tools)):
+                offer = [tool for tool in tools if tool.name in meant]
+                thought, calls = yield from attempt(f"Thought: {thought}\nCall:", offer)
+        calls = independent(calls, self.messages)
+        return thought, calls if must_call else worth_making(calls, self.messages)
+
+    def _doubt(self, start: str, tool: Tool) -> Chunks[float]:
+        """A small model reaches for any tool, but when asked it can tell that one is no use."""
+        said = start + "\n".join(self.completions[-1].text.split("\n")[:2])  # to the first call
+        question = as_text(said) + second_look(self.messages, tool)
+        yes, no = (yield from self._continue(question, choices=("Yes", "No"))).scores
+        return no - yes
+
+    def _continue(self, text: str, shown: bool = False, **how: Any) -> Chunks[engine.Completion]:
         """Empty chunks stand in for hidden text, so that the caller can stop at any moment."""
-        begun = False
+        request, begun = replace(self.request, prompt=self.request.prompt + text, **how), False
         with closing(engine.complete(request)) as pieces:
             while True:
                 try:

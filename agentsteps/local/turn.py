@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from agentsteps.local.calls import Call, Tool
 from agentsteps.local.prompt import CLOSING, opening, section
 
-GUIDE_TOKENS = 1600  # the room that the guide takes, on top of the caller's context
+GUIDE_TOKENS = 1800  # the room that the guide takes, on top of the caller's context
 MOST_ROUNDS = 25  # of calls for one question
 MOST_FAILURES = 3  # rounds in a row in which every call failed
 QUOTED = 300  # characters
@@ -29,14 +29,24 @@ def guide() -> str:
 
 def read_turn(text: str, tools: Sequence[Tool]) -> tuple[str, list[Call]]:
     """The thought and the calls in a turn that was written under the grammar."""
-    thought, *lines = text.split("\n")
+    lines = text.split("\n")
     calls = [
         tool.parse(line.removeprefix("Call: "))
         for line in lines
         for tool in tools
         if line.startswith(f"Call: {tool.name}(") and line.endswith(")")
     ]
-    return thought.strip(), calls
+    return "" if text.startswith("Call:") else lines[0].removeprefix("Thought:").strip(), calls
+
+
+def named_in(thought: str, tools: Sequence[Tool]) -> list[str]:
+    """The tools that the thought speaks of, by a word that is not in the name of them all."""
+
+    def stems(text: str) -> set[str]:
+        return {word[:4].lower() for word in re.findall(r"[A-Za-z][a-z]{2,}", text)}
+
+    telling = stems(thought) - set.intersection(*(stems(tool.name) for tool in tools))
+    return [tool.name for tool in tools if stems(tool.name) & telling]
 
 
 def second_look(messages: Sequence[BaseMessage], tool: Tool) -> str:
