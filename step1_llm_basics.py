@@ -55,7 +55,7 @@ def demo(model: BaseChatModel) -> None:
     follow_up = "What is my API called?"
     for sent, how in [(history[:1], "alone"), (history, "after the earlier messages")]:
         show(f"\nThe follow-up, sent {how}:")
-        answer = converse(model, list(sent), follow_up)[-1]
+        answer = converse(model, sent, follow_up)[-1]
         show("It knew the name." if "Tangerine" in answer.text else "It did not know the name.")
 
     heading("Temperature")

@@ -15,19 +15,13 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+from benchmarks.peer import PEER_FOLDER, ROOT, peer_python
 from benchmarks.squad import Articles, Question, held_out, read_squad, write_articles
-
-ROOT = Path(__file__).resolve().parent.parent
-PEER_PACKAGES = (
-    *("torch==2.13.0", "sentence-transformers", "langchain-huggingface"),
-    *("langchain-community", "langchain-text-splitters", "faiss-cpu"),
-)
 
 
 @dataclass
@@ -132,21 +126,12 @@ def show(name: str, reports: list[Any]) -> None:
     )
 
 
-def peer_python(folder: Path) -> str:
-    python = str(folder.absolute() / ("Scripts" if os.name == "nt" else "bin") / "python")
-    if not (folder / "installed").exists():
-        venv.create(folder, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *PEER_PACKAGES], check=True)
-        (folder / "installed").touch()
-    return python
-
-
 def main() -> None:
     measures = {"hits": hits, "speed": speed, "scale": scale}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("questions", type=Path, help="a file in SQuAD's format")
-    parser.add_argument("--peer", type=Path, default=ROOT / "benchmarks" / ".venv" / "usual-rag")
+    parser.add_argument("--peer", type=Path, default=PEER_FOLDER)
     parser.add_argument("--alone", action="store_true", help="leave out the usual stack")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chunks", type=int, nargs="+", default=[1000, 3000, 10_000])

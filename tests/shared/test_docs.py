@@ -12,7 +12,7 @@ from agentsteps.cli import build_parser
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-PAGES += [ROOT / folder / "README.md" for folder in ("extras", "exercises")]
+PAGES += ROOT.glob("ex*/README.md")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -32,6 +32,8 @@ def anchors(page):
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
+        if "exercises/" in path and not (ROOT / "exercises").exists():
+            continue  # the learner's own folder, to delete if they like
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
