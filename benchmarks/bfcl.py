@@ -24,7 +24,7 @@ CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 
 
-def read_cases(folder: Path, half: str, sample: int) -> list[dict]:
+def read_cases(folder: Path, half: str, sample: int, skip: int = 0) -> list[dict]:
     """As many of each category, so that they weigh the same."""
     groups = []
     for category in CATEGORIES:
@@ -37,7 +37,7 @@ def read_cases(folder: Path, half: str, sample: int) -> list[dict]:
             if int(case["id"].rpartition("_")[2]) % 4 == (0 if half == "tuning" else 2)
         ]
         random.Random(0).shuffle(cases)
-        groups.append(cases[:sample])
+        groups.append(cases[skip:][:sample])
     return list(chain(*zip(*groups, strict=False)))
 
 
@@ -106,9 +106,10 @@ def main() -> None:
     add_arguments(parser)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sample", type=int, default=50, help="cases a category, at most 50")
+    parser.add_argument("--skip", type=int, default=0, help="cases a category to pass over first")
     args = parser.parse_args()
     model = chat_model()
-    cases = read_cases(args.folder, args.half, args.sample)
+    cases = read_cases(args.folder, args.half, args.sample, args.skip)
     report(cases, lambda case: attempt(model, case), args.log)
 
 

@@ -31,7 +31,8 @@ class Network:
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
         if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) != os.cpu_count():
             options.intra_op_num_threads = len(os.sched_getaffinity(0))  # else: one a core
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between runs
+        options.add_session_config_entry("session.prepack.enable_parallel", "1")  # loads sooner
         self._session = runtime.InferenceSession(
             folder / "model.onnx", options, providers=["CPUExecutionProvider"]
         )

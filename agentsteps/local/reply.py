@@ -27,7 +27,9 @@ from agentsteps.local.weights import NAME
 # The model tends to run on from its answer into another turn, most of all after the guide.
 BREVITY, BREVITY_WITH_TOOLS = 1.5, 3.0
 NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought:", "User:")]
-MOST_DOUBT = 3.6  # the log odds of "this tool is no use" at which a call is dropped
+# The log odds of "this tool is no use" at which a call is dropped. Among several tools, the first
+# may rightly be only a step towards the answer, which the model is apt to doubt.
+MOST_DOUBT, MOST_DOUBT_OF_A_LONE_TOOL = 3.6, 1.5
 
 T = TypeVar("T")
 Chunks = Generator[AIMessageChunk, None, T]  # yields chunks, and returns a T
@@ -85,7 +87,8 @@ class Reply:
         thought, calls = yield from attempt(start)
         if calls and first and not must_call:
             tool = next(tool for tool in tools if tool.name == calls[0].name)
-            if (yield from self._doubt(start, tool)) > MOST_DOUBT:
+            most = MOST_DOUBT if len(tools) > 1 else MOST_DOUBT_OF_A_LONE_TOOL
+            if (yield from self._doubt(start, tool)) > most:
                 return f"{thought} No tool fits, so I say what I know.", []
         if (
             first and unexplained()
