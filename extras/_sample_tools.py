@@ -24,7 +24,7 @@ def weather(city: str) -> str:
 
 @tool
 def schedule(day: str) -> str:
-    """Look up the user's schedule. The input is only a day, such as tomorrow."""
+    """Look up the user's schedule. The input is today, tomorrow or the day after tomorrow."""
     return _look_up(SCHEDULE, day)
 
 
