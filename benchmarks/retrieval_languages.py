@@ -28,7 +28,7 @@ import step6_rag
 from benchmarks.squad import Articles, Question, held_out, write_articles
 
 PAGE_LANGUAGES = "de es fr pl fi hu el ru mr ta ko ja zh_CN".split()  # noqa: SIM905
-MESSAGE_LANGUAGES = ["ar", "hi", "th", "tr", "vi"]
+MESSAGE_LANGUAGES = ["ar", "hi", "ja", "zh_CN", "th", "tr", "vi"]
 
 
 def tokenizer(language: str) -> Callable[[str], list[str]]:

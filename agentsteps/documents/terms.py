@@ -17,11 +17,12 @@ import regex
 import Stemmer
 
 DIMENSIONS = 384
-_IDEOGRAPHS = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}"
 _UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_SCRIPTS = [_IDEOGRAPHS, r"\p{Hangul}", _UNSPACED]
+_SCRIPTS = [r"\p{scx=Han}", r"\p{Hiragana}", r"\p{scx=Katakana}", r"\p{Hangul}", _UNSPACED]
 _UNSPACED_WORD = regex.compile(f"[{_UNSPACED}]")
-_SYLLABIC_WORD = regex.compile(rf"[{_IDEOGRAPHS}\p{{Hangul}}]")
+_SYLLABIC_WORD = regex.compile(r"[\p{scx=Han}\p{Hangul}]")
+_HIRAGANA_WORD = regex.compile(r"\p{Hiragana}")
+_KATAKANA_WORD = regex.compile(r"\p{scx=Katakana}")
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_LETTER = regex.compile(r"(?!\p{Latin})\p{L}")
 # A word is a run of letters and their marks. It also ends where one of these scripts meets another.
@@ -74,6 +75,10 @@ def _word_terms(word: str) -> list[str]:
         return [*_runs(regex.findall(r"\X", word), 2, "="), *_runs(word, 3)]
     if _SYLLABIC_WORD.match(word):
         return [*_runs(word, 2, "="), *word]
+    if _HIRAGANA_WORD.match(word):  # mostly endings and particles
+        return _runs(word, 2)
+    if _KATAKANA_WORD.match(word):
+        return _runs(word, 2, "=")
     language = _STEMMERS.get(_script(word))
     # A stemmer is cheap to make, and cannot be shared between threads.
     stem = Stemmer.Stemmer(language, 0).stemWord(word) if language else word
