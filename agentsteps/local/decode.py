@@ -32,9 +32,10 @@ def write(
                 return
         guess = draft(network.tokens + unread)[: network.room - len(network.tokens) - len(unread)]
         guess = guess[: grammar.validate_tokens(guess)] if grammar else guess
-        rows = network.read(unread + guess, len(guess) + 1) + bias
+        rows = network.read(unread + guess, len(guess) + 1)
         del network.tokens[len(network.tokens) - len(guess) :]
         for scores, guessed in zip_longest(rows, guess):
+            scores += bias
             if grammar:
                 scores[np.frombuffer(grammar.compute_logit_bias(), np.uint8) == 0] = -np.inf
             token = choose(scores, temperature, random)

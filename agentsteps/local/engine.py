@@ -166,7 +166,7 @@ class Engine:
 
         grammar = request.grammar and LLMatcher(self._tokenizer, request.grammar, log_level=0)
         bias = self._no_markers.copy()
-        bias[decode.END] = request.brevity
+        bias[decode.END] = 0
         tokens = decode.write(self._network, prompt[-1], request.temperature, bias, grammar)
         written, cut_off, text = 0, False, ""
 
@@ -177,6 +177,7 @@ class Engine:
                 if cut_off := written == limit:
                     return
                 written += 1
+                bias[decode.END] = request.brevity  # not before, or a reply could be empty
                 yield self._tokenizer.decode_bytes([token])
 
         for piece in decode.until_stop(pieces(), request.stop):

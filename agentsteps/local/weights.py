@@ -20,7 +20,7 @@ FILES = {  # and their sizes
     "model-00002-of-00002.safetensors": 67_121_712,
     "model-00001-of-00002.safetensors": 4_999_999_840,
 }
-CONVERTED_BYTES = 1_950_000_000  # with the saved reading of the guide
+CONVERTED_BYTES = 2_000_000_000  # with the saved reading of the guide
 ALTERNATIVES = (
     "put an API key or an Ollama model in .env (see .env.example), "
     "or set LLM_MODEL=fake for scripted replies"

@@ -131,3 +131,9 @@ def test_damaged_weights_are_explained(tiny, tmp_path, monkeypatch):
 
     with pytest.raises(ExplainedError, match=r"did not load.*delete"):
         tiny.invoke("Hi")
+
+
+def test_the_nudge_to_stop_never_empties_a_reply(tiny, monkeypatch):
+    monkeypatch.setattr("agentsteps.local.reply.BREVITY", 1000.0)
+
+    assert tiny.invoke("Hi").usage_metadata["output_tokens"] == 1
