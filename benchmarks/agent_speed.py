@@ -83,7 +83,7 @@ def start() -> None:
     subjects = ("token bucket", "leaky bucket", "fixed window", "429 status", "Larkspur API")
     chat = "".join(f"What does the handbook say of the {subject}?\n" for subject in subjects)
     _, peak = first_token_and_peak("step6_rag.py", "--chat", typed=chat)
-    print(f"step 6, a chat that fills the context: peak {peak:.2f} GB")
+    print(f"step 6, a chat of five searches: peak {peak:.2f} GB")
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from safetensors import safe_open
 
 from agentsteps.local.quantise import quantise
 
+PARTS = 5  # the runtime holds a part twice while it loads it, so the network comes in several
 RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 # Bits a weight, and weights a block. The small matrices that suffer most from rounding keep 8.
 COARSE, FINE = (4, 64), (8, 128)
@@ -21,41 +22,46 @@ DELICATE = ("embed_tokens", "q_proj", "k_proj", "v_proj")
 
 
 def convert(source: Path, target: Path, track: Callable[[range], Iterable[int]] = iter) -> None:
-    """From one folder to another. `track` wraps the loop over the layers, to show progress."""
+    """From one folder to another. `track` wraps the loop, to show progress."""
     target.mkdir()
     for name in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / name, target / name)
+    config = json.loads((source / "config.json").read_bytes())
+    parts = np.array_split(range(config["num_hidden_layers"]), PARTS)
     with (target / "weights").open("wb") as file:
-        model = _Graph(source, file).build(track)
-    (target / "model.onnx").write_bytes(model)
+        for number in track(range(PARTS)):
+            if layers := parts[number].tolist():
+                model = _Graph(source, config, file).build(layers)
+                (target / f"part{number}.onnx").write_bytes(model)
 
 
 class _Graph:
     """Granite's transformer, written out as operators. Weights go to the file as they are met."""
 
-    def __init__(self, source: Path, file: BinaryIO) -> None:
-        self.source, self.file = source, file
-        self.config = json.loads((source / "config.json").read_bytes())
+    def __init__(self, source: Path, config: dict[str, Any], file: BinaryIO) -> None:
+        self.source, self.config, self.file = source, config, file
         self.nodes: list[Any] = []
         self.tensors: list[TensorProto] = []
 
-    def build(self, track: Callable[[range], Iterable[int]]) -> bytes:
-        config, layers = self.config, range(self.config["num_hidden_layers"])
-        table = self.read("embed_tokens").astype(np.float32) * config["embedding_multiplier"]
-        x = self.op("Gather", self.store(table.astype(np.float16)), "tokens")
-        x = self.op("Cast", x, to=TensorProto.FLOAT)
-        del table
-        for layer in track(layers):
+    def build(self, layers: list[int]) -> bytes:
+        """These layers, from "in" to "out". The first takes tokens, and the last gives scores."""
+        config, x = self.config, "in"
+        memory = [f"{kind}{layer}" for layer in layers for kind in "kv"]
+        inputs = _ports(TensorProto.FLOAT if layers[0] else TensorProto.INT32, "in")
+        inputs += _ports(TensorProto.INT32, "last", "total", "wanted")
+        inputs += _ports(TensorProto.FLOAT, "cos", "sin", *memory)
+        outputs = _ports(TensorProto.FLOAT, "out", *(f"{name}+" for name in memory))
+        if layers[0] == 0:
+            table = self.read("embed_tokens").astype(np.float32) * config["embedding_multiplier"]
+            x = self.op("Gather", self.store(table.astype(np.float16)), x)
+            x = self.op("Cast", x, to=TensorProto.FLOAT)
+        for layer in layers:
             x = self.op("Add", x, self.attention(x, layer))
             x = self.op("Add", x, self.feed_forward(x, layer))
-        x = self.norm(self.op("Gather", x, "wanted", axis=1), "norm")
-        logits = self.linear(x, "embed_tokens", 1 / config["logits_scaling"])
-        self.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
-
-        memory = [f"{kind}{layer}" for layer in layers for kind in "kv"]
-        whole = _ports(TensorProto.INT32, "tokens", "wanted", "last", "total")
-        inputs = whole + _ports(TensorProto.FLOAT, "cos", "sin", *memory)
-        outputs = _ports(TensorProto.FLOAT, "logits", *(f"{name}+" for name in memory))
+        if layers[-1] == config["num_hidden_layers"] - 1:
+            x = self.norm(self.op("Gather", x, "wanted", axis=1), "norm")
+            x = self.linear(x, "embed_tokens", 1 / config["logits_scaling"])
+        self.nodes.append(helper.make_node("Identity", [x], ["out"]))
         graph = helper.make_graph(self.nodes, "granite", inputs, outputs, self.tensors)
         versions = [helper.make_opsetid("", 21), helper.make_opsetid(RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=10).SerializeToString()

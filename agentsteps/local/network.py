@@ -33,29 +33,36 @@ class Network:
             options.intra_op_num_threads = len(os.sched_getaffinity(0))  # else: one a core
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between runs
         options.add_session_config_entry("session.prepack.enable_parallel", "1")  # loads sooner
-        self._session = runtime.InferenceSession(
-            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
-        )
-        self._binding = self._session.io_binding()
-        self._binding.bind_output("logits")
-        for layer in range(layers):
-            for kind, array in zip("kv", self.memory[layer], strict=True):
+        self._parts = []
+        for file in sorted(folder.glob("part*.onnx")):
+            session = runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+            binding = session.io_binding()
+            binding.bind_output("out")
+            for name in (port.name for port in session.get_inputs() if port.name[0] in "kv"):
+                array = self.memory[int(name[1:]), "kv".index(name[0])]
                 shared = runtime.OrtValue.ortvalue_from_numpy(array)  # updated in place
-                self._binding.bind_ortvalue_input(f"{kind}{layer}", shared)
-                self._binding.bind_ortvalue_output(f"{kind}{layer}+", shared)
+                binding.bind_ortvalue_input(name, shared)
+                binding.bind_ortvalue_output(f"{name}+", shared)
+            self._parts.append((session, binding))
 
     def read(self, tokens: Sequence[int], wanted: int = 1) -> np.ndarray:
         """Read on. The result has a row of scores for each of the last `wanted` tokens."""
         total = len(self.tokens) + len(tokens)
-        counts = {"tokens": [tokens], "wanted": range(-wanted, 0), "last": [total - 1]}
-        inputs = {name: np.array(value, np.int32) for name, value in counts.items()}
-        inputs |= {"total": np.array([total], np.int32), **self._turns}
-        for name, array in inputs.items():
-            self._binding.bind_cpu_input(name, array)
-        self._binding.bind_output("logits")
-        self._session.run_with_iobinding(self._binding)
+        counts = {
+            "in": [tokens],
+            "wanted": range(-wanted, 0),
+            "last": [total - 1],
+            "total": [total],
+        }
+        inputs = {name: np.array(value, np.int32) for name, value in counts.items()} | self._turns
+        for session, binding in self._parts:
+            for name, array in inputs.items():
+                binding.bind_cpu_input(name, array)
+            binding.bind_output("out")  # afresh, as its shape changes
+            session.run_with_iobinding(binding)
+            inputs["in"] = np.array(binding.get_outputs()[0].numpy())
         self.tokens += tokens
-        return np.array(self._binding.get_outputs()[0].numpy()[0])
+        return inputs["in"][0]
 
     def rewind(self, tokens: Sequence[int]) -> int:
         """Forget all but the start that `tokens` shares with what was read; return its length."""

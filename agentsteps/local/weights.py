@@ -157,11 +157,11 @@ def _download(folder: Path) -> None:
             ) from error
 
 
-def _with_progress(layers: range) -> Iterable[int]:
+def _with_progress(parts: range) -> Iterable[int]:
     from rich.progress import track
 
     description = "Shrinking the embedded model (once, about a minute)"
     if err.is_terminal:
-        return track(layers, description, console=err)
+        return track(parts, description, console=err)
     err.print(description)
-    return layers
+    return parts

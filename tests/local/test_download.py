@@ -38,7 +38,7 @@ def test_it_says_what_it_fetches_and_two_runs_at_once_fetch_it_once(hub, capsys)
     prepare()
 
     assert sorted(hub.fetched) == sorted(weights.FILES)
-    assert (weights.model_folder() / "model.onnx").exists()
+    assert (weights.model_folder() / "part0.onnx").exists()
     assert not (weights.model_folder().parent / "download").exists()
     said = capsys.readouterr().err
     assert all(word in said for word in (" GB", "Ollama", "LLM_MODEL=fake"))
