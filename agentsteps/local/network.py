@@ -44,6 +44,8 @@ class Network:
                 binding.bind_ortvalue_input(name, shared)
                 binding.bind_ortvalue_output(f"{name}+", shared)
             self._parts.append((session, binding))
+        if sum(len(session.get_outputs()) - 1 for session, _ in self._parts) != 2 * layers:
+            raise FileNotFoundError("a part of the network is missing")
 
     def read(self, tokens: Sequence[int], wanted: int = 1) -> np.ndarray:
         """Read on. The result has a row of scores for each of the last `wanted` tokens."""

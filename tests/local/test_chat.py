@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import shutil
 import threading
 from typing import Literal
 
@@ -126,8 +127,10 @@ def test_the_guide_is_read_once_and_a_damaged_copy_is_replaced(tiny, converted, 
     assert saved.read_bytes() == whole
 
 
-def test_damaged_weights_are_explained(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(engine.weights, "model_folder", lambda: tmp_path)
+@pytest.mark.parametrize("lost", ["weights", "part1.onnx", "tokenizer.json"])
+def test_a_damaged_model_is_explained(tiny, converted, tmp_path, monkeypatch, lost):
+    copy = shutil.copytree(converted, tmp_path / "model", ignore=lambda *_: [lost])
+    monkeypatch.setattr(engine.weights, "model_folder", lambda: copy)
 
     with pytest.raises(ExplainedError, match=r"did not load.*delete"):
         tiny.invoke("Hi")
