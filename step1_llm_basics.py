@@ -51,9 +51,10 @@ def demo(model: BaseChatModel) -> None:
         show(f"It read {usage['input_tokens']} tokens and wrote {usage['output_tokens']}.")
 
     heading("The model remembers nothing")
-    history = converse(model, [SYSTEM], "My API is called Tangerine. Is that a good name?")
+    new_chat: list[BaseMessage] = [SYSTEM]
+    history = converse(model, new_chat, "My API is called Tangerine. Is that a good name?")
     follow_up = "What is my API called?"
-    for sent, how in [(history[:1], "alone"), (history, "after the earlier messages")]:
+    for sent, how in [(new_chat, "alone"), (history, "after the earlier messages")]:
         show(f"\nThe follow-up, sent {how}:")
         answer = converse(model, sent, follow_up)[-1]
         show("It knew the name." if "Tangerine" in answer.text else "It did not know the name.")

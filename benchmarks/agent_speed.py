@@ -21,10 +21,11 @@ from unittest.mock import patch
 import step5_react_agent
 import step6_rag
 from agentsteps import chat_model
+from agentsteps.catalog import ROOT
 from agentsteps.local import weights
 from agentsteps.local.reply import Reply
 from benchmarks.agent_tools import measures, staff
-from benchmarks.peer import PEER_FOLDER, ROOT, peer_python
+from benchmarks.peer import PEER_FOLDER, peer_python
 
 
 def timed(graph: Any, question: str) -> tuple[float, list[tuple[str, int]]]:

@@ -5,7 +5,8 @@ import subprocess
 import venv
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from agentsteps.catalog import ROOT
+
 PEER_FOLDER = ROOT / "benchmarks" / ".venv" / "peer"
 PEER_PACKAGES = (
     *("torch==2.13.0", "sentence-transformers", "langchain-huggingface"),

@@ -90,9 +90,8 @@ class Reply:
             most = MOST_DOUBT if len(tools) > 1 else MOST_DOUBT_OF_A_LONE_TOOL
             if (yield from self._doubt(start, tool)) > most:
                 return f"{thought} No tool fits, so I say what I know.", []
-        if (
-            first and unexplained()
-        ):  # it has to say how it will get that, and is then held to its word
+        if first and unexplained():
+            # It has to say how it will get that, and is then held to its word.
             wish = thought
             thought, calls = yield from attempt(f"Thought: {wish} I do that by")
             if unexplained() and (meant := named_in(thought.removeprefix(wish), tools)):
