@@ -14,7 +14,7 @@ def pytest_sessionfinish(session, exitstatus):
     finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
     if terminal and wanted and finished and not config.option.collectonly:
         try:
-            from agentsteps.practice.progress import summary
+            from agentsteps.checker.progress import summary
 
             text = summary()
         except Exception as error:

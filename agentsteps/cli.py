@@ -8,7 +8,7 @@ from pathlib import Path
 def main() -> None:
     options = build_parser().parse_args()
 
-    from agentsteps.exits import clean_exit
+    from agentsteps.lesson.exits import clean_exit
 
     with clean_exit():
         sys.exit(_dispatch(options))
@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _dispatch(options: argparse.Namespace) -> int:
-    from agentsteps import catalog
+    from agentsteps.lesson import catalog
 
     if options.command is None:
         for step in catalog.steps():
@@ -55,20 +55,20 @@ def _dispatch(options: argparse.Namespace) -> int:
         for lesson in catalog.lessons():
             print(f"{lesson.name:15} {lesson.title}")
     elif options.command == "ui":
-        from agentsteps.server import serve
+        from agentsteps.live_view import serve
 
         serve(options.target, options.port, not options.no_browser, options.docs)
     else:
-        from agentsteps import practice
+        from agentsteps import checker
 
         if options.command == "check":
-            return practice.check(options.step)
-        return (practice.hint if options.command == "hint" else practice.reset)(options.name)
+            return checker.check(options.step)
+        return (checker.hint if options.command == "hint" else checker.reset)(options.name)
     return 0
 
 
 def _run(path: Path, arguments: list[str]) -> None:
-    from agentsteps import catalog
+    from agentsteps.lesson import catalog
 
     sys.argv = [path.name, *arguments]
     catalog.load(path).main()

@@ -23,7 +23,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field, PrivateAttr
 
-from agentsteps.errors import ExplainedError
+from agentsteps.base.errors import ExplainedError
 
 
 class Received(list[BaseMessage]):

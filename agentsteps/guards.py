@@ -13,8 +13,8 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, trim_messages
 from langchain_core.messages.tool import ToolCall, tool_call
 
-from agentsteps.errors import EMPTY_REPLY, ExplainedError, no_tool_calling
-from agentsteps.settings import load_settings
+from agentsteps.base.errors import EMPTY_REPLY, ExplainedError, no_tool_calling
+from agentsteps.base.settings import load_settings
 
 CANCELLED = "Cancelled: the run was stopped before this call returned a result."
 CUT_MARK = "\n[... cut to fit the model's context]"

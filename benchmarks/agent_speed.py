@@ -21,9 +21,9 @@ from unittest.mock import patch
 import step5_react_agent
 import step6_rag
 from agentsteps import chat_model
-from agentsteps.catalog import ROOT
-from agentsteps.local import weights
-from agentsteps.local.reply import Reply
+from agentsteps.lesson.catalog import ROOT
+from agentsteps.models.embedded import weights
+from agentsteps.models.embedded.reply import Reply
 from benchmarks.agent_tools import measures, staff
 from benchmarks.peer import PEER_FOLDER, peer_python
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, build_opener
 
-from agentsteps import catalog
+from agentsteps.lesson import catalog
 
 COURSE = ["-m", "agentsteps"]
 

@@ -27,10 +27,12 @@ from typing import Any
 import httpx
 from langgraph.checkpoint.memory import InMemorySaver
 
-from agentsteps import catalog, chat_model
+from agentsteps import chat_model
+from agentsteps.lesson import catalog
 
 PEER_GRAPH = """
-from agentsteps import catalog, chat_model
+from agentsteps import chat_model
+from agentsteps.lesson import catalog
 graph = catalog.load(catalog.find("6").path).build_graph(chat_model())
 """
 

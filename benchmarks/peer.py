@@ -5,7 +5,7 @@ import subprocess
 import venv
 from pathlib import Path
 
-from agentsteps.catalog import ROOT
+from agentsteps.lesson.catalog import ROOT
 
 PEER_FOLDER = ROOT / "benchmarks" / ".venv" / "peer"
 PEER_PACKAGES = (

@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from agentsteps.catalog import ROOT
+from agentsteps.lesson.catalog import ROOT
 from benchmarks.peer import PEER_FOLDER, peer_python
 from benchmarks.squad import Articles, Question, held_out, read_squad, write_articles
 

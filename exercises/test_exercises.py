@@ -2,10 +2,10 @@
 
 import pytest
 
-from agentsteps.practice.checker import Checker
-from agentsteps.practice.course import exercises
-from agentsteps.shell import command, short_path
-from agentsteps.terminal import printable
+from agentsteps.base.shell import command, short_path
+from agentsteps.base.terminal import printable
+from agentsteps.checker.checker import Checker
+from agentsteps.checker.course import exercises
 
 
 @pytest.fixture(scope="module")

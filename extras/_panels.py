@@ -4,8 +4,8 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
-from agentsteps.spinner import spinner
-from agentsteps.terminal import out, printable
+from agentsteps.base.terminal import out, printable
+from agentsteps.lesson.spinner import spinner
 
 
 def show_panel(title: str, text: str, markdown: bool = False) -> None:

@@ -24,8 +24,8 @@ from langgraph.prebuilt import ToolNode, tools_condition
 
 import step5_react_agent as step5
 from agentsteps import chat_model, heading, insight, run_lesson, show
+from agentsteps.base.settings import load_settings
 from agentsteps.guards import check_reply, fit_history
-from agentsteps.settings import load_settings
 
 QUESTIONS = step5.QUESTIONS[:2]
 TOOLS = [step5.add, step5.multiply, step5.divide]

@@ -21,7 +21,7 @@ from langsmith.utils import tracing_is_enabled
 
 import step5_react_agent as step5
 from agentsteps import chat_model, heading, insight, run_lesson, show
-from agentsteps.providers import check_key
+from agentsteps.models.hosted import check_key
 
 QUESTIONS = ("Search the web: who created the nginx web server?",)
 TAVILY_URL = "https://api.tavily.com"

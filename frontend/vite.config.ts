@@ -6,7 +6,7 @@ export default defineConfig({
   // The Host header stays the page's own, so the server's same-origin check passes.
   server: { proxy: { "/api": { target: "http://127.0.0.1:8765", changeOrigin: false } } },
   build: {
-    outDir: "../agentsteps/server/static",
+    outDir: "../agentsteps/live_view/static",
     emptyOutDir: true,
     license: { fileName: "licenses.md" },
     assetsInlineLimit: 0,

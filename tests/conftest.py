@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import pytest
 
-from agentsteps import cli, environment
+from agentsteps import cli
+from agentsteps.base import environment
 from tests.mock_server import MockServer
 
 SETTINGS = re.compile(

@@ -13,7 +13,7 @@ from langchain_core.messages import convert_to_messages
 
 from agentsteps.documents.embeddings import HashedEmbeddings
 from agentsteps.fake import ScriptedChatModel
-from agentsteps.scripts import demonstrations
+from agentsteps.models.scripted import demonstrations
 
 
 @dataclass

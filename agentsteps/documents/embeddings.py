@@ -9,12 +9,12 @@ from contextlib import closing
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.folders import cache_folder
+from agentsteps.base.settings import Settings
 from agentsteps.documents.minilm import MiniLMEmbeddings, english_share
 from agentsteps.documents.progress import with_progress
 from agentsteps.documents.terms import hashed_vector
-from agentsteps.errors import ExplainedError
-from agentsteps.folders import cache_folder
-from agentsteps.settings import Settings
 
 BATCH = 64  # the most texts that a Ctrl-C can cost
 
@@ -24,7 +24,7 @@ def build_embeddings(settings: Settings) -> Embeddings:
         return HashedEmbeddings()
     if settings.embedding_model == "local":
         return CachedEmbeddings(MiniLMEmbeddings(), "local 1")
-    from agentsteps.providers import hosted_embeddings
+    from agentsteps.models.hosted import hosted_embeddings
 
     # Two servers may give one name to different models.
     others = (

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from langchain_core.documents import Document
 
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.terminal import err, printable
 from agentsteps.documents.formats import READERS, UnreadableError, read_text, tidy
 from agentsteps.documents.progress import with_progress
-from agentsteps.errors import ExplainedError
-from agentsteps.terminal import err, printable
 
 MAX_FILES = 50_000
 MAX_TEXT_BYTES = 50_000_000  # about 20,000 full pages

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from agentsteps.text import decode
+from agentsteps.base.text import decode
 
 MAX_MARKUP_BYTES = 200_000_000  # of one HTML file, or of the XML inside one DOCX file
 SCAN_CHARACTERS = 30  # a picture with less text than this, such as a page number, is a scan

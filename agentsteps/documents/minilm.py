@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.folders import cache_folder
+from agentsteps.base.terminal import err
 from agentsteps.documents.terms import hashed_vector, is_mostly_latin, words
-from agentsteps.errors import ExplainedError
-from agentsteps.folders import cache_folder
-from agentsteps.terminal import err
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256  # the length that the model was published for

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from agentsteps.terminal import err
+from agentsteps.base.terminal import err
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.0

@@ -8,7 +8,7 @@ import traceback
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import tool
 
-from agentsteps.practice.judge import NotYet
+from agentsteps.checker.judge import NotYet
 
 
 def expect(condition, problem, **evidence):

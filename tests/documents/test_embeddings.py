@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from agentsteps import embedding_model
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.folders import cache_folder
 from agentsteps.documents import embeddings, minilm, progress
 from agentsteps.documents.terms import hashed_vector
-from agentsteps.errors import ExplainedError
-from agentsteps.folders import cache_folder
 from step6_rag import build_retriever
 from tests.mock_server import Response, failure
 

@@ -1,9 +1,10 @@
 import pytest
 
 import step6_rag
-from agentsteps import catalog, chat_model
+from agentsteps import chat_model
 from agentsteps.documents import HANDBOOK
 from agentsteps.fake import ScriptedChatModel
+from agentsteps.lesson import catalog
 
 
 @pytest.fixture

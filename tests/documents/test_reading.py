@@ -4,9 +4,9 @@ import unicodedata
 
 import pytest
 
+from agentsteps.base.errors import ExplainedError
 from agentsteps.documents import HANDBOOK, formats, read_documents
 from agentsteps.documents import folder as folder_module
-from agentsteps.errors import ExplainedError
 from tests.documents.samples import write_docx, write_pdf
 
 KOREAN = "회의록\n\n출시일은 3월 14일입니다. 담당자는 개발팀입니다."

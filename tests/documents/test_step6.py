@@ -9,7 +9,7 @@ import step6_rag as step6
 from agentsteps import chat_model
 from agentsteps.documents.citations import NOTHING_FOUND
 from agentsteps.fake import ScriptedChatModel, call
-from agentsteps.scripts.step6 import LOOK_IT_UP
+from agentsteps.models.scripted.step6 import LOOK_IT_UP
 from tests.documents.samples import write_pdf
 from tests.mock_server import completion
 

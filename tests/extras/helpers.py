@@ -1,6 +1,6 @@
 from langchain_core.messages import HumanMessage
 
-from agentsteps import catalog
+from agentsteps.lesson import catalog
 
 THREAD = {"configurable": {"thread_id": "test"}}
 

@@ -6,8 +6,9 @@ import sys
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from agentsteps import catalog, chat_model
+from agentsteps import chat_model
 from agentsteps.fake import ScriptedChatModel
+from agentsteps.lesson import catalog
 from tests.extras.helpers import extra, say
 from tests.mock_server import completion
 

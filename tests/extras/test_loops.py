@@ -10,7 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from agentsteps import chat_model
-from agentsteps.errors import ExplainedError
+from agentsteps.base.errors import ExplainedError
 from agentsteps.fake import ScriptedChatModel, call
 from tests.extras.helpers import THREAD, extra, say
 from tests.mock_server import completion

@@ -2,7 +2,7 @@ import pytest
 from langchain_core.tools import ToolException
 
 from agentsteps import chat_model
-from agentsteps.errors import ExplainedError
+from agentsteps.base.errors import ExplainedError
 from tests.extras.helpers import extra
 from tests.extras.search_mock import TAVILY_KEY
 from tests.mock_server import Response

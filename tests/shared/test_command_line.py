@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import step5_react_agent as step5
-from agentsteps import catalog
+from agentsteps.lesson import catalog
 from tests.mock_server import completion
 
 STEP5 = str(catalog.find("5").path)

@@ -6,8 +6,8 @@ from langchain_core.messages import AIMessage
 
 import step5_react_agent as step5
 from agentsteps import show, show_stream
+from agentsteps.base.terminal import printable
 from agentsteps.fake import ScriptedChatModel, call
-from agentsteps.terminal import printable
 
 BLOCKS = [{"type": "reasoning", "reasoning": "private"}, {"type": "text", "text": "Public."}]
 WAYS = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from agentsteps import catalog
 from agentsteps.cli import build_parser
+from agentsteps.lesson import catalog
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]

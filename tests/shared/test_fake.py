@@ -5,7 +5,7 @@ import pytest
 from langchain_core.messages import HumanMessage, ToolMessage
 
 from agentsteps.fake import OffScriptError, ScriptedChatModel, call
-from agentsteps.scripts import all_scripts
+from agentsteps.models.scripted import all_scripts
 from agentsteps.tools import calculator
 
 

@@ -3,7 +3,7 @@ import random
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agentsteps.errors import ExplainedError
+from agentsteps.base.errors import ExplainedError
 from agentsteps.guards import CANCELLED, CUT_MARK, check_reply, count_tokens, fit_history
 
 SYSTEM = SystemMessage("Be brief.")

@@ -6,8 +6,9 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 import step5_react_agent as step5
-from agentsteps import catalog, chat_model
+from agentsteps import chat_model
 from agentsteps.fake import ScriptedChatModel, call
+from agentsteps.lesson import catalog
 from tests.mock_server import completion
 
 DONE = completion("Done.")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from agentsteps import chat_model
-from agentsteps.errors import ExplainedError
-from agentsteps.settings import OPENAI_DEFAULT, load_settings
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.settings import OPENAI_DEFAULT, load_settings
 from tests.mock_server import completion
 
 EXAMPLE = (Path(__file__).parents[2] / ".env.example").read_text("utf-8")

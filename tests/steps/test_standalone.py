@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from agentsteps import catalog
 from agentsteps.documents import HANDBOOK
+from agentsteps.lesson import catalog
 
 PAGE = Path(__file__).parents[2] / "docs" / "standalone.md"
 RESULT = {

@@ -1,0 +1,79 @@
+"""The shell's variables and the .env file, merged, with a record of which one won."""
+
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.folders import CHECKOUT
+
+# Client libraries take an empty variable for a value. For these, we remove it.
+_PREFIXES = ("LLM_", "OPENAI_", "GROQ_", "OLLAMA_", "ANTHROPIC_", "GOOGLE_", "TAVILY_")
+
+# What we wrote into os.environ, and what each name held before, so that a second
+# reading can still tell the shell's values from the file's.
+_exported: dict[str, tuple[str, str]] = {}
+
+
+@dataclass(frozen=True, repr=False)
+class Environment:
+    shell: dict[str, str]
+    file: dict[str, str]
+
+    def from_file(self, name: str) -> bool:
+        """The shell wins, but an OpenAI key lying in the shell never displaces one in .env."""
+        return name in self.file and (name not in self.shell or name == "OPENAI_API_KEY")
+
+    def get(self, name: str) -> str | None:
+        return (self.file if self.from_file(name) else self.shell).get(name)
+
+    def disputed(self, name: str) -> bool:
+        return name in self.file and name in self.shell and self.file[name] != self.shell[name]
+
+    def origin(self, name: str) -> str:
+        winner, loser = (".env", "the shell") if self.from_file(name) else ("the shell", ".env")
+        return f"{name} in {winner}" + (f" wins over {loser}" if self.disputed(name) else "")
+
+
+def read_environment() -> Environment:
+    """Read both sources, and export the result for the libraries that look in os.environ."""
+    shell = dict(os.environ)
+    for name, (ours, before) in _exported.items():
+        if shell.get(name) == ours:
+            shell[name] = before
+    environment = Environment(_filled(shell), _filled(_read_env_file()))
+
+    for name in {*environment.file, *_exported, *(n for n in shell if n.startswith(_PREFIXES))}:
+        value = environment.get(name)
+        if value is None:
+            os.environ.pop(name, None)
+        elif value != os.environ.get(name):
+            _exported[name] = (value, shell.get(name, ""))
+            os.environ[name] = value
+    return environment
+
+
+def _filled(values: dict[str, str]) -> dict[str, str]:
+    return {name: value.strip() for name, value in values.items() if value.strip()}
+
+
+def _read_env_file() -> dict[str, str]:
+    chosen = os.environ.get("AGENTSTEPS_ENV_FILE")
+    places = [Path(chosen)] if chosen else [p / ".env" for p in (Path.cwd(), CHECKOUT) if p]
+    path = next((place for place in places if place.is_file()), None)
+    if path is None:
+        return {}
+
+    from dotenv import dotenv_values
+
+    from agentsteps.base.text import decode
+
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise ExplainedError(f"Cannot read {path}: {error.strerror}. Check its access.") from error
+    if text is None or "\0" in text:
+        raise ExplainedError(f"{path} is not plain text. Save it again as UTF-8.")
+    values = dotenv_values(stream=io.StringIO(text, newline=None))
+    return {name: value or "" for name, value in values.items()}

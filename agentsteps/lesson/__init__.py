@@ -1,0 +1,1 @@
+"""Running a lesson: its command line, the catalog, printing and clean exits."""

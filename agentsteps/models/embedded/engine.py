@@ -1,0 +1,215 @@
+"""The model in this process: a prompt goes in, and text streams out."""
+
+import atexit
+import hashlib
+import os
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from langchain_core.exceptions import ContextOverflowError
+
+from agentsteps.base.errors import ExplainedError
+from agentsteps.base.terminal import err
+from agentsteps.models.embedded import decode, weights
+from agentsteps.models.embedded.network import Network
+from agentsteps.models.embedded.prompt import BREAK
+
+HEARTBEAT_SECONDS = 0.25
+BATCH = 48  # tokens read at a time: a request can be stopped only between batches
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    context_tokens: int
+    max_tokens: int
+    temperature: float = 0.0
+    stop: tuple[str, ...] = ()
+    grammar: str = ""
+    brevity: float = 0.0  # added to the score for ending the reply
+    choices: tuple[str, ...] = ()  # words to score, in place of writing anything
+    preamble: str = ""  # a start that many prompts share, and so is worth keeping on disk
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    cut_off: bool
+    prompt_tokens: int
+    output_tokens: int
+    scores: tuple[float, ...] = ()  # of the request's choices: log odds, less a constant
+
+
+def complete(request: Request) -> Generator[str, None, Completion]:
+    """Yield text as it is written, and "" while there is none. Closing this stops the engine.
+
+    The engine works on a thread of its own, so that a slow reader holds up no other request.
+    """
+    weights.prepare()
+    events: queue.SimpleQueue[str | Completion | Exception] = queue.SimpleQueue()
+    abandoned = threading.Event()
+
+    def work() -> None:
+        try:
+            events.put(_engine.run(request, events.put, abandoned))
+        except Exception as error:
+            events.put(error)
+
+    try:
+        threading.Thread(target=work, daemon=True).start()
+        while True:
+            try:
+                event = events.get(timeout=HEARTBEAT_SECONDS)
+            except queue.Empty:
+                event = ""
+            if isinstance(event, Exception):
+                raise event
+            if isinstance(event, Completion):
+                return event
+            yield event
+    finally:
+        abandoned.set()
+
+
+class _Abandoned(Exception):
+    """Nobody is waiting for this text any more."""
+
+
+class Engine:
+    """One copy of the model, loaded on first use, which serves one request at a time."""
+
+    _network: Network
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._closing = False
+        self._room = 0
+        self._abandoned = threading.Event()
+
+    def run(
+        self, request: Request, send: Callable[[str], None], abandoned: threading.Event
+    ) -> Completion:
+        with self._turn:
+            self._abandoned = abandoned
+            self._go_on()
+            if request.context_tokens > self._room:
+                self._load(request.context_tokens)
+            prompt = self._encode(request.prompt)
+            if (room := request.context_tokens - len(prompt)) <= 0:
+                raise ContextOverflowError(f"The prompt is {1 - room} tokens over the context.")
+            if request.preamble:
+                self._recall(self._encode(request.preamble))
+            # The last token is always read afresh, so the same prompt twice gives the same sums.
+            self._read(prompt[:-1])
+            if request.choices:
+                [scores] = self._network.read(prompt[-1:])
+                chosen = (float(scores[self._encode(word)[0]]) for word in request.choices)
+                return Completion("", False, len(prompt), 0, tuple(chosen))
+            return self._write(request, prompt, min(request.max_tokens, room), send)
+
+    def close(self) -> None:
+        """Python aborts if it exits while the network is running, so stop that first."""
+        self._closing = True
+        with self._turn:
+            pass
+
+    def _go_on(self) -> None:
+        if self._closing or self._abandoned.is_set():
+            raise _Abandoned
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from llguidance import LLTokenizer
+
+        return LLTokenizer(str(weights.model_folder() / "tokenizer.json"), eos_token=decode.END)
+
+    @cached_property
+    def _no_markers(self) -> np.ndarray:
+        """A bias that keeps the prompt's own markers out of a reply."""
+        special = map(self._tokenizer.is_special_token, range(self._tokenizer.vocab_size))
+        return np.where(list(special), -np.inf, 0).astype("f")
+
+    def _encode(self, text: str) -> list[int]:
+        encode = self._tokenizer.tokenize_str
+        return [token for part in text.split(BREAK) for token in encode(part, parse_special=True)]
+
+    def _load(self, room: int) -> None:
+        runtime, folder = weights.engine_library(), weights.model_folder()
+        vars(self).pop("_network", None)  # there may be no memory for two
+        self._room = 0
+        try:
+            self._encode("")
+            self._network = Network(runtime, folder, room + BATCH)
+        except Exception as error:  # the runtime's errors share no class
+            raise ExplainedError(
+                f"The embedded model did not load ({error}). It needs 3 GB of free memory, and "
+                f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
+                f"{folder} to have it fetched again, or {weights.ALTERNATIVES}."
+            ) from error
+        self._room = room
+
+    def _read(self, tokens: list[int]) -> None:
+        for start in range(self._network.rewind(tokens), len(tokens), BATCH):
+            self._go_on()
+            self._network.read(tokens[start : start + BATCH])
+
+    def _write(
+        self, request: Request, prompt: list[int], limit: int, send: Callable[[str], None]
+    ) -> Completion:
+        from llguidance import LLMatcher
+
+        grammar = request.grammar and LLMatcher(self._tokenizer, request.grammar, log_level=0)
+        bias = self._no_markers.copy()
+        bias[decode.END] = 0
+        tokens = decode.write(self._network, prompt[-1], request.temperature, bias, grammar)
+        written, cut_off, text = 0, False, ""
+
+        def pieces() -> Iterator[bytes]:
+            nonlocal written, cut_off
+            for token in tokens:
+                self._go_on()
+                if cut_off := written == limit:
+                    return
+                written += 1
+                bias[decode.END] = request.brevity  # not before, or a reply could be empty
+                yield self._tokenizer.decode_bytes([token])
+
+        for piece in decode.until_stop(pieces(), request.stop):
+            text += piece
+            send(piece)
+        if grammar and grammar.is_error():
+            raise ExplainedError(
+                "The embedded model cannot follow these tools' schemas "
+                f"({grammar.get_error().splitlines()[0]}). Simplify them, or set LLM_MODEL."
+            )
+        return Completion(text, cut_off, len(prompt), written)
+
+    def _recall(self, preamble: list[int]) -> None:
+        """Return to the state of having read `preamble`: from disk, or by reading it, once."""
+        if self._network.tokens[: len(preamble)] == preamble:
+            return
+        name = hashlib.sha256(repr(preamble).encode()).hexdigest()[:16]
+        saved = weights.model_folder() / f"guide-{name}.npy"
+        if not saved.exists():
+            err.print("The embedded model is reading its guide to tools (once).", style="dim")
+        with suppress(OSError, ValueError, EOFError):  # missing, or cut short
+            return self._network.restore(preamble, np.load(saved))
+        self._read(preamble)
+        snapshot = self._network.snapshot()
+        self._network.restore(preamble, snapshot)  # rounded, as every later run will find it
+        unfinished = saved.with_suffix(f".{os.getpid()}.npy")
+        with suppress(OSError):  # it only saves time
+            for stale in saved.parent.glob("guide-*"):
+                stale.unlink()
+            np.save(unfinished, snapshot)
+            unfinished.replace(saved)
+
+
+_engine = Engine()
+atexit.register(_engine.close)

@@ -1,5 +1,0 @@
-"""The exercise commands. Each returns an exit code. See exercises/README.md."""
-
-from agentsteps.practice.commands import check, hint, reset
-
-__all__ = ["check", "hint", "reset"]

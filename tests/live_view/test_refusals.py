@@ -1,0 +1,133 @@
+import random
+import re
+import signal
+import subprocess
+import sys
+
+import httpx
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from starlette.datastructures import Headers
+
+from agentsteps.base.errors import ExplainedError
+from agentsteps.live_view import listen, serve
+from agentsteps.live_view.graphs import Graphs, own_source
+from agentsteps.live_view.local_only import is_local
+from tests.live_view.conftest import AGENTS
+
+
+def test_bad_requests_are_refused_and_leave_nothing_behind(view):
+    status, detail = view.refusal("t", message="x" * 20_001)
+    assert status == 413 and "20,000" in detail
+    assert view.http.post("/threads/t/runs", json={"message": "x" * 2**21}).status_code == 413
+    assert view.refusal("t", message=" \n")[0] == 422
+    assert view.refusal("t", message=7)[0] == 422
+    assert view.refusal("t")[0] == 409
+    assert view.refusal("t", resume={})[0] == 409
+    assert view.refusal("a b", message="hello")[0] == 422
+    assert view.refusal("t", message="hello", graph=f"{AGENTS}:agent")[0] == 404
+
+    foreign = [{"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}, {"Host": "elsewhere.test"}]
+    for headers in foreign:
+        response = view.http.post("/threads/t/runs", json={"message": "hello"}, headers=headers)
+        assert response.status_code == 403
+    assert view.get("/threads") == []
+
+
+@pytest.mark.slow
+def test_half_an_emoji_and_a_nul_do_not_break_a_thread(view):
+    body = rb'{"message": "\ud83d \u0000 hi"}'
+    response = view.http.post(
+        "/threads/t/runs", content=body, headers={"Content-Type": "application/json"}
+    )
+    assert '"status": "done"' in response.text.splitlines()[-2]
+    assert view.get("/threads/t")["title"].endswith("hi")
+
+
+def test_only_this_computers_own_names_pass():
+    chance = random.Random(0)
+    parts = ["localhost", "127.0.0.1", ":8765", ".", "@", "evil.test", "/", ":", " "]
+    passed = 0
+    for _ in range(3000):
+        host = "".join(chance.choices(parts, k=chance.randint(1, 3)))
+        own = bool(re.fullmatch(r"(localhost|127\.0\.0\.1)(:(8765)?)?", host))
+        assert is_local(Headers({"host": host}), "/") == own, host
+        from_there = Headers({"host": "localhost:8765", "origin": f"http://{host}"})
+        assert is_local(from_there, "/") == (host == "localhost:8765"), host
+        passed += own
+    assert passed
+
+
+def test_a_taken_port_is_explained():
+    with listen(0) as taken, pytest.raises(ExplainedError, match="--port"):
+        serve(None, taken.getsockname()[1], False, None)
+
+
+OWN = """
+from typing import TypedDict
+from langgraph.graph import START, MessagesState, StateGraph
+
+class Count(TypedDict):
+    n: int
+
+def build(state):
+    return StateGraph(state).add_node("mine", lambda _: {}).add_edge(START, "mine").compile()
+
+def build_graph(model, checkpointer=None):
+    return build(MessagesState)
+
+compiled, counter, number = build(MessagesState), build(Count), 7
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("", None),
+        (":compiled", None),
+        (":missing", "defines no missing"),
+        (":number", "not a graph"),
+        (":counter", "no `messages`"),
+        (":build", "give any other a default"),
+        ("x:build_graph", "no Python file"),
+    ],
+)
+def test_the_learners_own_graph(tmp_path, name, complaint):
+    file = tmp_path / "내 agent.py"
+    file.write_text(OWN, encoding="utf-8")
+    saver = InMemorySaver()
+
+    def build():
+        source = own_source(f"{file}{name}")
+        return Graphs([source], saver).get(source.name).graph
+
+    if complaint:
+        with pytest.raises(ExplainedError, match=complaint):
+            build()
+    else:
+        assert "mine" in build().nodes and build().checkpointer is saver
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_the_command_serves_docs_and_ctrl_c_ends_it_mid_run(tmp_path):
+    (tmp_path / "mine.md").write_text("Zebra Ltd allows 77 requests per minute on its API plan.")
+    command = [sys.executable, "-m", "agentsteps", "ui", f"{AGENTS}:agent", "--port", "0"]
+    command += ["--no-browser", "--docs", str(tmp_path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as ui:
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+", ui.stdout.readline())[0]
+            http = httpx.Client(base_url=url, timeout=30)
+            assert "default-src 'self'" in http.get("/").headers["Content-Security-Policy"]
+            question = http.get("/api/graph?name=6").json()["questions"][0]
+            asked = {"graph": "6", "message": question}
+            assert "Zebra Ltd" in http.post("/api/threads/a/runs", json=asked).text
+
+            with http.stream("POST", "/api/threads/b/runs", json={"message": "hang"}) as response:
+                lines = response.iter_lines()
+                next(line for line in lines if '"type": "tool"' in line)
+                ui.send_signal(signal.SIGINT)
+                assert '"status": "stopped"' in "".join(lines)
+            assert "Traceback" not in ui.communicate(timeout=10)[1]
+        finally:
+            ui.kill()
