@@ -13,10 +13,10 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, trim_messages
 from langchain_core.messages.tool import ToolCall, tool_call
 
-from agentsteps.base.errors import EMPTY_REPLY, ExplainedError, no_tool_calling
+from agentsteps.base.errors import ExplainedError, no_tool_calling
 from agentsteps.base.settings import load_settings
 
-CANCELLED = "Cancelled: the run was stopped before this call returned a result."
+CANCELLED = "Outcome unknown: the run was stopped, so this call may or may not have taken effect."
 CUT_MARK = "\n[... cut to fit the model's context]"
 # ToolNode skips a call that it cannot read, and runs one that was cut off. Under this name,
 # which no tool has, either kind gets an error result instead.
@@ -48,11 +48,13 @@ def fit_history(
     earlier, turn = history[len(system) : asked], history[asked:]
     room = budget - count_tokens(system)
     longest = room
-    # One huge result must not crowd out the rest of the conversation for good.
-    earlier = [_cut(message, room // 4) for message in earlier]
+    # Neither a huge result nor a refused question may crowd out the rest of the chat for good.
+    for position, message in enumerate(earlier):
+        if message.type == "tool" or (message.type == "human" and count_tokens([message]) > room):
+            earlier[position] = _cut(message, room // 4)
     while count_tokens(turn) > room and longest > 20:
         longest = longest * 3 // 4
-        turn = [_cut(message, longest) for message in turn]
+        turn = [_cut(m, longest) if m.type == "tool" else m for m in turn]
     if count_tokens(turn) > room:
         raise ExplainedError(
             f"The question needs about {count_tokens(turn)} tokens, and there is room for {room}. "
@@ -69,13 +71,10 @@ def fit_history(
 
 
 def check_reply(reply: AIMessage) -> AIMessage:
-    """The reply, mended so that the loop can go on: no broken call runs, no answer is empty."""
-    reasons = ("normalized_finish_reason", "finish_reason", "done_reason")
-    cut_off = any(reply.response_metadata.get(reason) == "length" for reason in reasons)
-
+    """The reply, mended so that the loop can go on: no broken call runs. Its text is kept."""
     if reply.tool_calls or reply.invalid_tool_calls:
         calls = list(reply.tool_calls)
-        if cut_off and calls:  # LangChain closes the brackets of a cut-off call: 25 becomes 2
+        if calls and was_cut_off(reply):  # LangChain closes the brackets: 25 becomes 2
             calls[-1] = _broken(calls[-1], "were cut off by the length limit")
         calls += [_broken(c, "were not one valid JSON object") for c in reply.invalid_tool_calls]
         for number, request in enumerate(calls):
@@ -88,13 +87,13 @@ def check_reply(reply: AIMessage) -> AIMessage:
 
     if _CALL_AS_TEXT.search(reply.text):
         raise ExplainedError(no_tool_calling("The model wrote its tool call as plain text"))
-    if cut_off:
-        note = "[The reply was cut off by the length limit.]"
-    elif not reply.text.strip():
-        note = EMPTY_REPLY
-    else:
-        return reply
-    return reply.model_copy(update={"content": f"{reply.text}\n{note}".lstrip()})
+    return reply
+
+
+def was_cut_off(message: BaseMessage) -> bool:
+    """Whether the length limit ended this reply before the model did."""
+    reasons = ("normalized_finish_reason", "finish_reason", "done_reason")
+    return any(message.response_metadata.get(reason) == "length" for reason in reasons)
 
 
 def count_tokens(messages: Iterable[BaseMessage]) -> int:
@@ -149,8 +148,8 @@ def _error(request: ToolCall, text: str) -> ToolMessage:
 
 
 def _cut(message: BaseMessage, tokens: int) -> BaseMessage:
-    """Shorten a tool result to about this many tokens, with a mark that says so."""
-    if message.type != "tool" or count_tokens([message]) <= tokens:
+    """Shorten a message to about this many tokens, with a mark that says so."""
+    if count_tokens([message]) <= tokens:
         return message
     pieces = _TOKEN.findall(_utf8(message.text.removesuffix(CUT_MARK)[: tokens * 5]))
     text = b"".join(pieces[: max(tokens - 25, 0)]).decode(errors="ignore")

@@ -84,7 +84,7 @@ class Guards(AgentMiddleware):
         history = []
         for message in messages:
             calls = [c for c in getattr(message, "tool_calls", []) if c["id"] not in answered]
-            history += [message, *(failed(c, "Cancelled: the run was stopped.") for c in calls)]
+            history += [message, *(failed(c, "Outcome unknown: the run stopped.") for c in calls)]
         return trim_messages(
             history, max_tokens=HISTORY_BYTES, token_counter=size, start_on="human"
         )

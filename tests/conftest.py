@@ -8,6 +8,7 @@ import sys
 from typing import NamedTuple
 
 import pytest
+from langsmith.utils import get_env_var
 
 from agentsteps import cli
 from agentsteps.base import environment
@@ -40,6 +41,7 @@ def isolated(request, tmp_path_factory, monkeypatch):
     monkeypatch.undo()
     os.environ.clear()
     os.environ.update(before)
+    get_env_var.cache_clear()
 
 
 def _loopback_only(resolve):

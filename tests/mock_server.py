@@ -126,7 +126,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         sent = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response, body = self.server.respond(Request(self.path, headers, json.loads(sent or "{}")))
+        sent = json.loads(sent) if sent.startswith(b"{") else {}
+        response, body = self.server.respond(Request(self.path, headers, sent))
         self.send_response(response.status)
         standard = {"content-type": response.content_type, "content-length": len(body)}
         for name, value in (standard | response.headers).items():

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +11,17 @@ from agentsteps.base.folders import CHECKOUT
 
 # Client libraries take an empty variable for a value. For these, we remove it.
 _PREFIXES = ("LLM_", "OPENAI_", "GROQ_", "OLLAMA_", "ANTHROPIC_", "GOOGLE_", "TAVILY_")
+# LangSmith obeys the first of these that is set.
+_TRACING = (
+    "LANGSMITH_TRACING_V2",
+    "LANGCHAIN_TRACING_V2",
+    "LANGSMITH_TRACING",
+    "LANGCHAIN_TRACING",
+)
 
 # What we wrote into os.environ, and what each name held before, so that a second
 # reading can still tell the shell's values from the file's.
-_exported: dict[str, tuple[str, str]] = {}
+_exported: dict[str, tuple[str | None, str]] = {}
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,7 +30,9 @@ class Environment:
     file: dict[str, str]
 
     def from_file(self, name: str) -> bool:
-        """The shell wins, but an OpenAI key lying in the shell never displaces one in .env."""
+        """The shell wins, but its OpenAI key never displaces ours, and it cannot start tracing."""
+        if name in _TRACING and self.shell.get(name, "").lower() != "false":
+            return True
         return name in self.file and (name not in self.shell or name == "OPENAI_API_KEY")
 
     def get(self, name: str) -> str | None:
@@ -35,23 +45,41 @@ class Environment:
         winner, loser = (".env", "the shell") if self.from_file(name) else ("the shell", ".env")
         return f"{name} in {winner}" + (f" wins over {loser}" if self.disputed(name) else "")
 
+    def tracing(self) -> str:
+        """Whether runs go to LangSmith, in words for the banner."""
+        if next(filter(None, map(self.get, _TRACING)), None) == "true":
+            return "on, so prompts, replies and documents go to LangSmith"
+        ignored = [name for name in _TRACING if self.shell.get(name) == "true"]
+        return f"off ({ignored[0]} counts only in .env)" if ignored else "off"
+
 
 def read_environment() -> Environment:
     """Read both sources, and export the result for the libraries that look in os.environ."""
+    environment = Environment(_read_shell(), _filled(_read_env_file()))
+    ours = (name for name in os.environ if name.startswith(_PREFIXES))
+    _export(environment, {*environment.file, *_exported, *_TRACING, *ours})
+    return environment
+
+
+def _read_shell() -> dict[str, str]:
     shell = dict(os.environ)
     for name, (ours, before) in _exported.items():
         if shell.get(name) == ours:
             shell[name] = before
-    environment = Environment(_filled(shell), _filled(_read_env_file()))
+    return _filled(shell)
 
-    for name in {*environment.file, *_exported, *(n for n in shell if n.startswith(_PREFIXES))}:
+
+def _export(environment: Environment, names: set[str]) -> None:
+    for name in names:
         value = environment.get(name)
-        if value is None:
-            os.environ.pop(name, None)
-        elif value != os.environ.get(name):
-            _exported[name] = (value, shell.get(name, ""))
-            os.environ[name] = value
-    return environment
+        if value != os.environ.get(name):
+            _exported[name] = (value, environment.shell.get(name, ""))
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+    if langsmith := sys.modules.get("langsmith.utils"):
+        langsmith.get_env_var.cache_clear()  # it remembers what it has read
 
 
 def _filled(values: dict[str, str]) -> dict[str, str]:
@@ -77,3 +105,7 @@ def _read_env_file() -> dict[str, str]:
         raise ExplainedError(f"{path} is not plain text. Save it again as UTF-8.")
     values = dotenv_values(stream=io.StringIO(text, newline=None))
     return {name: value or "" for name, value in values.items()}
+
+
+# On import, because a runnable may run before anything asks for the settings.
+_export(Environment(_read_shell(), {}), set(_TRACING))

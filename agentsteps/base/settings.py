@@ -117,4 +117,5 @@ def _banner(env: Environment, model: str, reason: str) -> str:
     if url and model.startswith("openai:"):
         who += f" at {host_of(url)}"
     disputes = [env.origin(name) for name in env.file if env.disputed(name)]
-    return f"Model: {who} ({'; '.join(dict.fromkeys([reason, *disputes]))})"
+    reasons = "; ".join(dict.fromkeys([reason, *disputes]))
+    return f"Model: {who} ({reasons}). Tracing: {env.tracing()}."

@@ -158,7 +158,7 @@ def test_a_stopped_action_is_observed_as_cancelled():
     model, graph = start([ACTION, "Final Answer: Hello"])
     graph.invoke({"messages": [HumanMessage("first")]}, THREAD, interrupt_before=["tools"])
     say(graph, "second")
-    assert model.received[-1][-2].text.startswith("Observation: Cancelled")
+    assert model.received[-1][-2].text.startswith("Observation: Outcome unknown")
 
 
 def test_old_turns_go_whole():

@@ -171,7 +171,7 @@ def test_a_blocked_node_holds_up_nothing_else(view, probe):
     view.answer("t", "again")
     asked, cancelled = probe.sent[1:3]
     assert cancelled.tool_call_id == asked.tool_calls[0]["id"]
-    assert cancelled.text.startswith("Cancelled")
+    assert cancelled.text.startswith("Outcome unknown")
 
 
 @slow

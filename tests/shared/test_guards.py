@@ -4,7 +4,14 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from agentsteps.base.errors import ExplainedError
-from agentsteps.guards import CANCELLED, CUT_MARK, check_reply, count_tokens, fit_history
+from agentsteps.guards import (
+    CANCELLED,
+    CUT_MARK,
+    check_reply,
+    count_tokens,
+    fit_history,
+    was_cut_off,
+)
 
 SYSTEM = SystemMessage("Be brief.")
 
@@ -13,12 +20,13 @@ def asks(*ids):
     return AIMessage("", tool_calls=[{"name": "add", "args": {}, "id": id} for id in ids])
 
 
-def test_a_call_left_without_a_result_is_answered_as_cancelled():
+def test_a_call_left_without_a_result_is_answered_as_of_unknown_outcome():
     history = [HumanMessage("Go"), asks("a", "b"), ToolMessage("7", tool_call_id="b")]
 
     _, _, a, b, _ = fit_history([*history, HumanMessage("Something else")])
 
     assert [(a.tool_call_id, a.text), (b.tool_call_id, b.text)] == [("a", CANCELLED), ("b", "7")]
+    assert "unknown" in a.text
 
 
 def test_a_call_that_is_still_waiting_is_left_alone():
@@ -41,6 +49,24 @@ def test_a_huge_result_is_cut_with_a_mark_and_does_not_push_out_later_turns():
 def test_a_huge_question_is_explained():
     with pytest.raises(ExplainedError, match=r"Shorten it.*LLM_CONTEXT_TOKENS"):
         fit_history([SYSTEM, HumanMessage("word " * 5000)])
+
+
+def test_a_refused_question_does_not_hide_the_turns_before_it():
+    before = [SYSTEM, HumanMessage("I am Mina."), AIMessage("Hello.")]
+    refused, short = HumanMessage("word " * 5000), HumanMessage("Who am I?")
+
+    fitted = fit_history([*before, refused, short], 1000)
+
+    assert [*fitted[:3], fitted[-1]] == [*before, short]
+    assert fitted[3].text.endswith(CUT_MARK)
+
+
+@pytest.mark.parametrize(("text", "reason"), [("", "stop"), ("It is", "length"), ("", "length")])
+def test_an_empty_or_cut_off_reply_stays_as_written(text, reason):
+    reply = check_reply(AIMessage(text, response_metadata={"finish_reason": reason}))
+
+    assert reply.content == text
+    assert was_cut_off(reply) == (reason == "length")
 
 
 def test_korean_is_not_undercounted():

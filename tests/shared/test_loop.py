@@ -90,7 +90,7 @@ def test_a_thread_stopped_between_call_and_result_still_works():
 
     state = graph.invoke({"messages": ["Never mind"]}, config)
 
-    assert state["messages"][-1].text.startswith("Cancelled")
+    assert state["messages"][-1].text.startswith("Outcome unknown")
 
 
 @each_agent

@@ -1,14 +1,17 @@
 import os
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from langsmith.utils import tracing_is_enabled
 
 from agentsteps import chat_model
 from agentsteps.base.errors import ExplainedError
 from agentsteps.base.settings import OPENAI_DEFAULT, load_settings
-from tests.mock_server import completion
+from tests.mock_server import Response, completion
 
 EXAMPLE = (Path(__file__).parents[2] / ".env.example").read_text("utf-8")
 
@@ -76,6 +79,43 @@ def test_the_banner_says_which_source_won(shell, model, reason, env_file, monkey
     for settings in (load_settings(), load_settings()):
         assert settings.model == model
         assert reason in settings.banner
+
+
+@pytest.mark.parametrize("name", ["LANGSMITH_TRACING", "LANGCHAIN_TRACING"])
+@pytest.mark.parametrize("version", ["", "_V2"])
+def test_only_the_file_turns_tracing_on(name, version, env_file, monkeypatch):
+    monkeypatch.setenv(name + version, "true")
+    tracing_is_enabled()  # LangSmith remembers what it reads here
+
+    assert f"Tracing: off ({name}{version} counts only in .env)" in load_settings().banner
+    assert not tracing_is_enabled()
+
+    env_file.write_text(f"{name}{version}=true")
+    assert "Tracing: on" in load_settings().banner
+    assert tracing_is_enabled()
+
+    monkeypatch.setenv(name + version, "false")
+    assert "Tracing: off" in load_settings().banner
+    assert not tracing_is_enabled()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_file", [False, True])
+def test_the_shell_cannot_trace_what_runs_before_any_model(in_file, env_file, server, monkeypatch):
+    monkeypatch.setenv("LANGSMITH_TRACING", "true")
+    monkeypatch.setenv("LANGSMITH_ENDPOINT", server.url)
+    monkeypatch.setenv("LLM_MODEL", "fake")
+    env_file.write_text("LANGSMITH_TRACING=true" * in_file)
+    server.queue = [Response({})]
+    program = (
+        "from langchain_core.runnables import RunnableLambda\n"
+        "from agentsteps import chat_model, run_lesson\n"
+        "RunnableLambda(str).invoke('private'); chat_model(); RunnableLambda(str).invoke('Go')"
+    )
+
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+    assert bool(server.requests) == in_file
 
 
 def test_no_key_goes_to_a_host_that_it_was_not_meant_for(env_file, server, monkeypatch):
