@@ -7,22 +7,26 @@ conversation. It has no memory: all that it knows about you is in the list that 
     python step1_llm_basics.py "What is HTTP 429?"   your own question
 """
 
+from agentsteps import chat_model, command_line, heading, insight, show, show_piece
+
 from langchain_core.exceptions import ModelInvalidRequestError
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
-
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_stream
+from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
 
 # A conversation has three kinds of message. A SystemMessage holds your standing instructions,
 # a HumanMessage is what the user says, and an AIMessage is what the model replies.
 SYSTEM = SystemMessage("You are a concise tutor. Answer in one sentence.")
 
 
-def ask(model: BaseChatModel, question: str) -> AIMessage:
-    """.stream() yields the reply in pieces, as the model writes it."""
+def ask(model: BaseChatModel, question: str) -> AIMessageChunk:
+    """.stream() yields the reply in pieces, called chunks, as the model writes it."""
     messages = [SYSTEM, HumanMessage(question)]
     show(messages)
-    return show_stream(model.stream(messages))
+    reply = AIMessageChunk(content="")
+    for chunk in model.stream(messages):
+        show_piece(chunk.text)  # like print(chunk.text, end="")
+        reply += chunk  # added together, the chunks are the whole AIMessage
+    return reply
 
 
 def converse(model: BaseChatModel, history: list[BaseMessage], question: str) -> list[BaseMessage]:
@@ -71,11 +75,16 @@ def demo(model: BaseChatModel) -> None:
 
 
 def main() -> None:
-    # chat_model() returns the model that your settings name. For OpenAI it stands for:
-    #     from langchain_openai import ChatOpenAI
-    #     model = ChatOpenAI(model="the model's name")
-    # run_lesson reads the command line, then calls demo(model) or ask(model, question).
-    run_lesson(chat_model, demo, ask)
+    # command_line reads the arguments, and explains failures such as a wrong key.
+    with command_line(__file__) as args:
+        # chat_model() returns the model that your settings name. For OpenAI it stands for:
+        #     from langchain_openai import ChatOpenAI
+        #     model = ChatOpenAI(model="the model's name")
+        model = chat_model()
+        if args.question:
+            ask(model, args.question)
+        else:
+            demo(model)
 
 
 if __name__ == "__main__":

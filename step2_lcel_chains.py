@@ -10,13 +10,13 @@ and so does any chain of them. This is called LCEL, the LangChain Expression Lan
 
 from typing import Literal
 
+from agentsteps import chat_model, command_line, heading, insight, show, show_stream
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel, Field
-
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_stream
 
 # A prompt is what you send to a model. A template is a prompt with {blanks} to fill.
 PROMPT = ChatPromptTemplate.from_messages(
@@ -48,6 +48,7 @@ def build_extractor(model: BaseChatModel) -> Runnable:
 
 def ask(model: BaseChatModel, question: str) -> str:
     show(f"Question: {question}")
+    # show_stream is step 1's loop: it prints each chunk, and returns them added together.
     return show_stream(build_chain(model).stream({"audience": "a beginner", "question": question}))
 
 
@@ -82,7 +83,12 @@ def demo(model: BaseChatModel) -> None:
 
 
 def main() -> None:
-    run_lesson(chat_model, demo, ask)
+    with command_line(__file__) as args:
+        model = chat_model()
+        if args.question:
+            ask(model, args.question)
+        else:
+            demo(model)
 
 
 if __name__ == "__main__":

@@ -9,14 +9,15 @@ it. The model may then reply with a request, a "tool call", in place of an answe
 
 from typing import Literal
 
+from agentsteps import chat_model, command_line, heading, insight, show, show_stream
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_core.tools import tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_stream
-
 SYSTEM = SystemMessage("You are a concise assistant. Use a tool when one fits the question.")
+# A "token" here is a permit to make one request. It is not step 1's token, a piece of a word.
 FACTS = {
     "token bucket": "Each request takes a token from a steadily refilled bucket. Allows bursts.",
     "leaky bucket": "Requests wait in a queue that drains at a fixed rate. Smooths out bursts.",
@@ -117,7 +118,12 @@ def demo(model: BaseChatModel) -> None:
 
 
 def main() -> None:
-    run_lesson(chat_model, demo, ask)
+    with command_line(__file__) as args:
+        model = chat_model()
+        if args.question:
+            ask(model, args.question)
+        else:
+            demo(model)
 
 
 if __name__ == "__main__":

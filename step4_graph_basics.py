@@ -8,7 +8,10 @@ carries them for us, and can branch. We leave tools aside until step 5, to see t
     python step4_graph_basics.py --chat        keep talking; "recap" takes the other branch
 """
 
+from collections.abc import Iterator
 from typing import Annotated, TypedDict
+
+from agentsteps import chat_model, command_line, heading, insight, show, show_piece
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
@@ -17,8 +20,6 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.graph.state import CompiledStateGraph
-
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
 
 SYSTEM = SystemMessage("You are a concise tutor. Answer in one sentence.")
 QUESTIONS = ("My API is called Tangerine. Is that a good name?", "What is my API called?", "recap")
@@ -75,10 +76,16 @@ def build_graph(
 def ask(graph: CompiledStateGraph, question: str) -> None:
     # ...and a thread_id says which saved conversation, or "thread", to continue.
     config: RunnableConfig = {"configurable": {"thread_id": "my chat"}}
-    message = HumanMessage(question)
-    show(message)
-    # "messages" streams the model's words; "updates" streams what each node returns.
-    show_run(graph.stream({"messages": [message]}, config, stream_mode=["messages", "updates"]))
+    show(message := HumanMessage(question))
+    new = {"messages": [message]}  # the checkpointer supplies the earlier ones
+    events: Iterator = graph.stream(new, config, stream_mode=["messages", "updates"])
+    for mode, event in events:
+        if mode == "messages":  # a chunk of a reply, as it is written
+            chunk, _metadata = event
+            show_piece(chunk.text)
+        else:  # a node has finished: {its name: the update that it returned}
+            for node, update in event.items():
+                show(f"(The node {node} returned {len(update['messages'])} new message.)")
 
 
 def demo(model: BaseChatModel) -> None:
@@ -108,7 +115,15 @@ def demo(model: BaseChatModel) -> None:
 
 
 def main() -> None:
-    run_lesson(chat_model, demo, ask, build_graph)
+    with command_line(__file__, chat=True) as args:
+        model = chat_model()
+        graph = build_graph(model, InMemorySaver())  # remembers until the program ends
+        if args.chat:
+            args.keep_asking(lambda question: ask(graph, question))
+        elif args.question:
+            ask(graph, args.question)
+        else:
+            demo(model)
 
 
 if __name__ == "__main__":

@@ -12,17 +12,18 @@ it has its answer. That is an agent. The pattern is called ReAct, for "reason an
 from collections.abc import Sequence
 from itertools import takewhile
 
+from agentsteps import chat_model, command_line, heading, insight, show, show_run
+from agentsteps.guards import check_reply, fit_history
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, tool
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
-from agentsteps.guards import check_reply, fit_history
 
 SYSTEM = SystemMessage(
     "You are a concise assistant. Use a tool whenever one fits, even for arithmetic."
@@ -41,6 +42,12 @@ def add(a: float, b: float) -> float:
 
 
 @tool
+def subtract(a: float, b: float) -> float:
+    """Subtract b from a."""
+    return a - b
+
+
+@tool
 def multiply(a: float, b: float) -> float:
     """Multiply a by b."""
     return a * b
@@ -54,14 +61,14 @@ def divide(a: float, b: float) -> float:
 
 def rounds_used(messages: Sequence[BaseMessage]) -> int:
     """How often the model has replied since the latest question."""
-    turn = takewhile(lambda m: not isinstance(m, HumanMessage), reversed(messages))
-    return sum(isinstance(m, AIMessage) for m in turn)
+    turn = takewhile(lambda m: m.type != "human", reversed(messages))
+    return sum(m.type == "ai" for m in turn)
 
 
 def build_graph(
     model: BaseChatModel,
     checkpointer: BaseCheckpointSaver | None = None,
-    tools: Sequence[BaseTool] = (add, multiply, divide),
+    tools: Sequence[BaseTool] = (add, subtract, multiply, divide),
     max_rounds: int = 10,
 ) -> CompiledStateGraph:
     model_with_tools = model.bind_tools(tools)
@@ -71,7 +78,7 @@ def build_graph(
         # A model can ask for tools forever, so every agent needs a budget.
         if rounds_used(state["messages"]) >= max_rounds:
             notice = f"Stopped: no answer within the budget of {max_rounds} rounds."
-            return {"messages": [AIMessage(notice)]}
+            return {"messages": [AIMessage(notice, name="notice")]}  # named: the words are ours
         # Two guards: fit_history drops old turns once they are more than the model can read,
         # and check_reply stops a garbled call from running. See extras/failures.py.
         reply = model_with_tools.invoke(fit_history([SYSTEM, *state["messages"]]))
@@ -90,10 +97,9 @@ def build_graph(
 
 def ask(graph: CompiledStateGraph, question: str) -> list[BaseMessage]:
     config: RunnableConfig = {"configurable": {"thread_id": "my chat"}}
-    message = HumanMessage(question)
-    show(message)
+    show(message := HumanMessage(question))
     events = graph.stream({"messages": [message]}, config, stream_mode=["messages", "updates"])
-    return show_run(events)
+    return show_run(events)  # step 4's loop over the events. It returns the new messages.
 
 
 def demo(model: BaseChatModel) -> None:
@@ -120,7 +126,15 @@ def demo(model: BaseChatModel) -> None:
 
 
 def main() -> None:
-    run_lesson(chat_model, demo, ask, build_graph)
+    with command_line(__file__, chat=True) as args:
+        model = chat_model()
+        graph = build_graph(model, InMemorySaver())
+        if args.chat:
+            args.keep_asking(lambda question: ask(graph, question))
+        elif args.question:
+            ask(graph, args.question)
+        else:
+            demo(model)
 
 
 if __name__ == "__main__":

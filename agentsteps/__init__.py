@@ -3,22 +3,26 @@
 The names load on first use, so that `agentsteps --help` does not wait for LangChain.
 """
 
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agentsteps.lesson.display import heading, insight, show, show_run, show_stream
-    from agentsteps.lesson.runner import run_lesson
+    from agentsteps.lesson.display import heading, insight, show, show_piece, show_run, show_stream
+    from agentsteps.lesson.runner import command_line, run_lesson
     from agentsteps.models import chat_model, embedding_model, prepare_model
 
 __all__ = [
     "chat_model",
+    "command_line",
     "embedding_model",
     "heading",
     "insight",
     "prepare_model",
     "run_lesson",
     "show",
+    "show_piece",
     "show_run",
     "show_stream",
 ]
@@ -26,8 +30,21 @@ _HOMES = {
     "chat_model": "models",
     "embedding_model": "models",
     "prepare_model": "models",
+    "command_line": "lesson.runner",
     "run_lesson": "lesson.runner",
 }
+
+
+def _stop_quietly(kind: type[BaseException], *details: Any) -> None:
+    if issubclass(kind, KeyboardInterrupt):
+        print("\nStopped.", file=sys.stderr)
+    else:
+        sys.__excepthook__(kind, *details)
+
+
+# A lesson spends its first second on imports, before its main() can handle Ctrl-C.
+if Path(sys.argv[0]).resolve().is_relative_to(Path(__file__).resolve().parents[1]):
+    sys.excepthook = _stop_quietly
 
 
 def __getattr__(name: str) -> Any:

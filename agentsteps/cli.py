@@ -8,7 +8,10 @@ from pathlib import Path
 def main() -> None:
     options = build_parser().parse_args()
 
-    from agentsteps.lesson.exits import clean_exit
+    try:
+        from agentsteps.lesson.exits import clean_exit
+    except KeyboardInterrupt:
+        sys.exit(130)
 
     with clean_exit():
         sys.exit(_dispatch(options))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, SystemMessage
-from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import Runnable
 from langchain_core.tools import tool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, MessagesState, StateGraph
@@ -45,7 +45,7 @@ SYSTEM = SystemMessage("Use a tool whenever one fits. Answer briefly, from what 
 def build_graph(
     model: BaseChatModel,
     checkpointer: BaseCheckpointSaver | None = None,
-    retriever: BaseRetriever | None = None,
+    retriever: Runnable | None = None,
 ) -> CompiledStateGraph:
     documents = retriever or build_retriever(DOCUMENTS)
 
@@ -57,7 +57,7 @@ def build_graph(
 
     def call_model(state: MessagesState) -> dict:
         if rounds_used(state["messages"]) >= 6:
-            return {"messages": [AIMessage("Stopped: no answer within the budget of 6 rounds.")]}
+            return {"messages": [AIMessage("Stopped: no answer within the budget.", name="notice")]}
         reply = model.bind_tools(tools).invoke(fit_history([SYSTEM, *state["messages"]]))
         return {"messages": [check_reply(reply)]}
 

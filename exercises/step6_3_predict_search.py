@@ -2,18 +2,19 @@
 
 After step 6; about 5 minutes.
 
-Goal: read the code without running it, and replace each None below with a number. FaissStore is
-the lesson's own class, so you may look at it there.
+Goal: read the code without running it, and replace each None below with a number. build_search is
+the lesson's own function, so you may look at it there.
 
     python learn.py check predict_search
     python learn.py hint predict_search
 """
 
+from collections.abc import Callable
+
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
-from langchain_core.retrievers import BaseRetriever
 
-from step6_rag import FaissStore
+from step6_rag import build_search
 
 CHUNKS = [
     "A token bucket allows bursts.",
@@ -24,14 +25,14 @@ CHUNKS = [
 ]
 
 
-def build_retriever(embeddings: Embeddings) -> BaseRetriever:
-    return FaissStore.from_texts(CHUNKS, embeddings).as_retriever(search_kwargs={"k": 3})
+def build(embeddings: Embeddings) -> Callable:
+    return build_search([Document(text) for text in CHUNKS], embeddings)
 
 
-def search(retriever: BaseRetriever) -> list[Document]:
-    return retriever.invoke("How do I bake bread?")
+def look_up(search: Callable) -> list[tuple[Document, float]]:
+    return search("How do I bake bread?", 3)
 
 
-TEXTS_EMBEDDED_TO_BUILD = None  # how many texts build_retriever turns into vectors
-TEXTS_EMBEDDED_TO_SEARCH = None  # how many more search does
-CHUNKS_FOUND = None  # how many Documents search returns
+TEXTS_EMBEDDED_TO_BUILD = None  # how many texts build turns into vectors
+TEXTS_EMBEDDED_TO_SEARCH = None  # how many more look_up does
+CHUNKS_FOUND = None  # how many chunks look_up returns

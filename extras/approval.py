@@ -78,7 +78,7 @@ def build_graph(
 
     def call_model(state: MessagesState) -> dict:
         if step5.rounds_used(state["messages"]) >= MAX_ROUNDS:
-            return {"messages": [AIMessage(f"Stopped: no answer within {MAX_ROUNDS} rounds.")]}
+            return {"messages": [AIMessage("Stopped: no answer within the budget.", name="notice")]}
         history = fit_history([step5.SYSTEM, *state["messages"]])
         return {"messages": [check_reply(model.bind_tools([set_limit]).invoke(history))]}
 

@@ -7,13 +7,12 @@ Add questions to CASES, or change CHUNK_SIZES, and run it again.
     python extras/evaluation.py
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
-from langchain_core.retrievers import BaseRetriever
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 from langgraph.graph.state import CompiledStateGraph
 
@@ -51,19 +50,19 @@ def split(chunk_size: int) -> list[Document]:
     return splitter.split_documents(read_documents(HANDBOOK))
 
 
-def is_hit(retriever: BaseRetriever, case: Case) -> bool:
+def is_hit(search: Callable, case: Case) -> bool:
     """Whether one of the three passages is from the right file and holds the answer."""
     return any(
         found.metadata["source"] == case.source and case.answer in found.page_content
-        for found in retriever.invoke(case.question)
+        for found, _score in search(case.question, 3)
     )
 
 
 def score(chunks: list[Document], cases: Sequence[Case]) -> tuple[int, int]:
-    """The hits of step 6's retriever: by vectors alone, and with keywords blended in."""
-    store = step6_rag.FaissStore.from_documents(chunks, embedding_model())
-    vectors = store.as_retriever(search_kwargs={"k": 3})
-    blended = with_keywords(vectors, chunks)
+    """The hits of step 6's search: by vectors alone, and with keywords blended in."""
+    embeddings = embedding_model()
+    vectors = step6_rag.build_search(chunks, embeddings)
+    blended = with_keywords(vectors, chunks, embeddings)
     return sum(is_hit(vectors, c) for c in cases), sum(is_hit(blended, c) for c in cases)
 
 

@@ -130,7 +130,7 @@ def demo(model: BaseChatModel) -> None:
     heading("A loop whose length nobody knows beforehand")
     show(verdict(ask(graph, QUESTIONS[0])))
 
-    heading("recursion_limit is the last resort. It counts nodes run, not model calls")
+    heading("recursion_limit is the last resort. It counts graph steps, not model calls")
     try:
         graph.invoke({"messages": [HumanMessage(QUESTIONS[0])]}, {"recursion_limit": 4})
         show("The model answered at once, so a limit of 4 was enough.")

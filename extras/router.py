@@ -68,7 +68,7 @@ def build_graph(
         # An edge back to the model makes a loop. Step 5 explains this budget and the two guards.
         turn = takewhile(lambda m: m.type != "human", reversed(state["messages"]))
         if sum(isinstance(m, AIMessage) for m in turn) >= MAX_ROUNDS:
-            return {"messages": [AIMessage(f"Stopped: no answer within {MAX_ROUNDS} rounds.")]}
+            return {"messages": [AIMessage("Stopped: no answer within the budget.", name="notice")]}
         reply = model_with_tools.invoke(fit_history([SYSTEM, *state["messages"]]))
         return {"messages": [check_reply(reply)]}
 

@@ -102,7 +102,7 @@ def build_graph(
 ) -> CompiledStateGraph:
     def call_model(state: MessagesState) -> dict:
         if rounds_used(state["messages"]) >= MAX_ROUNDS:
-            return {"messages": [AIMessage(f"Stopped: no answer within {MAX_ROUNDS} rounds.")]}
+            return {"messages": [AIMessage("Stopped: no answer within the budget.", name="notice")]}
         messages = [as_text(m) for m in fit_history([SYSTEM, *state["messages"]])]
         try:
             # A stop sequence ends the reply where the model would start to invent a result.

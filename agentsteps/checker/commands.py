@@ -66,13 +66,16 @@ def reset(name: str) -> int:
     """Write the starter again. Whatever the file held is backed up first."""
     exercise = find(name)
     starter = exercise.starter.encode()
+    backup = None
     try:
         if exercise.path.exists() and (work := exercise.path.read_bytes()) != starter:
-            out.print(f"Your version is kept in {short_path(_back_up(exercise, work))}")
+            backup = _back_up(exercise, work)
         exercise.path.write_bytes(starter)
         exercise.record("hints").unlink(missing_ok=True)
     except OSError as error:
         raise _cannot_write(error) from error
+    if backup:
+        out.print(f"Your version is kept in {short_path(backup)}")
     out.print(f"{short_path(exercise.path)} is the starter again.")
     return 0
 

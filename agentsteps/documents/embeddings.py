@@ -41,7 +41,7 @@ def trust_in(model: Embeddings | None) -> Callable[[str], float]:
         # It knows about nine tenths of English text, and a fifth of German or Spanish.
         return lambda text: min(1.0, english_share(text) / 0.7)
     # Hashed words are only a worse kind of keyword score.
-    return lambda text: 0.0 if isinstance(model, HashedEmbeddings) else 1.0
+    return lambda text: 0.2 if isinstance(model, HashedEmbeddings) else 1.0
 
 
 class HashedEmbeddings(Embeddings):

@@ -1,4 +1,4 @@
-"""Keyword scores, blended with a vector store's.
+"""Keyword scores, blended with those of a vector search.
 
 Embeddings find a paraphrase and miss a rare name or number; keywords do the opposite.
 """
@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 from langchain_core.documents import Document
-from langchain_core.retrievers import BaseRetriever
-from langchain_core.vectorstores import VectorStore, VectorStoreRetriever
-from pydantic import Field
+from langchain_core.embeddings import Embeddings
 
 from agentsteps.documents.embeddings import trust_in
 from agentsteps.documents.keywords import KeywordIndex
@@ -21,59 +19,43 @@ MIN_COSINE = 0.3
 MIN_COVERAGE = 0.4
 MIN_COVERAGE_ALONE = 0.26  # lower, where no cosine can come to a paraphrase's rescue
 
+Search = Callable[[str, int], list[tuple[Document, float]]]
 
-def with_keywords(retriever: VectorStoreRetriever, chunks: Sequence[Document]) -> BaseRetriever:
-    """The retriever, ranking by keywords too. Its store must score by cosine similarity.
+
+def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embeddings) -> Search:
+    """The same search, ranking by keywords too. `search` must score by cosine similarity.
 
     Each Document that it returns says in `metadata["relevant"]` whether it matches at all.
     """
-    distinct: dict[tuple[str, Any], Document] = {}
+    unique: dict[tuple[str, Any], Document] = {}
     for chunk in chunks:  # a file that repeats itself must not fill every place
-        distinct.setdefault((chunk.page_content, chunk.metadata.get("source")), chunk)
-    texts = [text for text, _ in distinct]
-    trust = trust_in(retriever.vectorstore.embeddings)
-    return BlendedRetriever(
-        store=retriever.vectorstore,
-        stored=len(chunks),
-        chunks=list(distinct.values()),
-        keywords=KeywordIndex(texts),
-        trust=trust,
-        weights=np.array([trust(text) for text in texts]),
-        k=retriever.search_kwargs.get("k", 4),
-        metadata=retriever.metadata,
-    )
+        unique.setdefault((chunk.page_content, chunk.metadata.get("source")), chunk)
+    distinct, texts = list(unique.values()), [text for text, _ in unique]
+    keywords, trust = KeywordIndex(texts), trust_in(embeddings)
+    trusts = np.array([trust(text) for text in texts])
 
-
-class BlendedRetriever(BaseRetriever):
-    store: VectorStore
-    stored: int
-    chunks: list[Document] = Field(repr=False)
-    keywords: KeywordIndex
-    trust: Callable[[str], float]
-    weights: np.ndarray  # the trust in each chunk's vector
-    k: int
-
-    def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
-        scores = z_scores(self.keywords.scores(query))
-        cosines, weights = np.zeros(len(self.chunks)), np.zeros(len(self.chunks))
-        if query.strip() and (trust := self.trust(query)):
-            found = self.store.similarity_search_with_score(query, k=self.stored)
-            by_text = {document.page_content: score for document, score in found}
-            cosines = np.array([by_text.get(chunk.page_content, 0) for chunk in self.chunks])
-            weights = np.minimum(trust, self.weights)
+    def blended(query: str, k: int) -> list[tuple[Document, float]]:
+        scores = z_scores(keywords.scores(query))
+        cosines, weights = np.zeros(len(texts)), np.zeros(len(texts))
+        if query.strip() and (query_trust := trust(query)):
+            by_text = {chunk.page_content: score for chunk, score in search(query, len(chunks))}
+            cosines = np.array([by_text[text] for text in texts])
+            weights = np.minimum(query_trust, trusts)
             # When even the best match lacks most of the query's words, the query is a
             # paraphrase, and the keyword ranking is mostly chance.
-            covered = self.keywords.coverage(query, self.chunks[scores.argmax()].page_content)
+            covered = keywords.coverage(query, texts[scores.argmax()])
             scores *= np.clip(covered / MIN_COVERAGE, 1 - weights.max(), 1)
             scores += weights * z_scores(cosines)
-        best = np.argsort(-scores, kind="stable")[: self.k]
-        return [self._judged(query, self.chunks[i], cosines[i], weights[i]) for i in best]
+        best = np.argsort(-scores, kind="stable")[:k]
+        return [(judged(query, distinct[i], cosines[i], weights[i]), scores[i]) for i in best]
 
-    def _judged(self, query: str, chunk: Document, cosine: float, weight: float) -> Document:
-        coverage = self.keywords.coverage(query, chunk.page_content)
-        bar = np.interp(weight, [0, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
+    def judged(query: str, chunk: Document, cosine: float, weight: float) -> Document:
+        coverage = keywords.coverage(query, chunk.page_content)
+        bar = np.interp(weight, [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
         relevant = bool(cosine * weight >= MIN_COSINE or coverage >= bar)
         return Document(chunk.page_content, metadata={**chunk.metadata, "relevant": relevant})
+
+    return blended
 
 
 def z_scores(scores: np.ndarray) -> np.ndarray:

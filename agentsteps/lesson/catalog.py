@@ -25,9 +25,12 @@ class Lesson:
     path: Path
 
     @property
+    def docstring(self) -> str:
+        return ast.get_docstring(ast.parse(self.path.read_bytes())) or self.path.name
+
+    @property
     def title(self) -> str:
-        docstring = ast.get_docstring(ast.parse(self.path.read_bytes()))
-        return (docstring or self.name).splitlines()[0]
+        return self.docstring.splitlines()[0]
 
 
 def steps() -> list[Lesson]:

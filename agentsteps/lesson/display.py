@@ -11,8 +11,8 @@ from rich.rule import Rule
 from rich.text import Text
 from rich.tree import Tree
 
-from agentsteps.base.errors import EMPTY_REPLY
 from agentsteps.base.terminal import out, printable
+from agentsteps.guards import was_cut_off
 from agentsteps.lesson.spinner import spinner
 
 Chunk = TypeVar("Chunk")
@@ -21,6 +21,7 @@ _STYLES = {"You": "cyan", "AI": "green", "Call": "yellow", "Result": "magenta", 
 _LABELS = {"human": "You", "system": "System", "tool": "Result"}
 _INDENT = " " * 8
 _just_typed: list[str] = []
+_line: list[str] = []  # the pieces of the reply that is being streamed
 
 
 def title(text: str) -> None:
@@ -50,70 +51,66 @@ def show(*things: Any) -> None:
             _print(Text(printable(thing if isinstance(thing, str) else pretty_repr(thing))))
 
 
+def show_piece(text: str) -> None:
+    """Print the next piece of a reply, on the same line. Any other output ends the line."""
+    begun = any(_line)
+    text = text if begun else text.lstrip()
+    if text:
+        _write(Text.assemble("" if begun else _label("AI"), _indented(text)), end="")
+    _line.append(text)
+
+
+def close_line(failed: bool = False) -> None:
+    """End the reply that `show_piece` began, if there is one."""
+    if _line and not _take_line() and not failed:
+        _show_message(AIMessage(""))
+
+
+def _take_line() -> str:
+    text = "".join(_line)
+    _line.clear()
+    if text:
+        _write("")
+    return text
+
+
 def show_stream(chunks: Iterable[Chunk]) -> Chunk:
     """Print what `.stream()` yields as it arrives, and return the chunks added together."""
     whole: Any = None
-    with _StreamedText() as streamed:
-        for chunk in chunks:
-            whole = chunk if whole is None else whole + chunk
-            streamed.write(chunk.text if isinstance(chunk, BaseMessage) else str(chunk))
-    _show_message(
-        whole if isinstance(whole, BaseMessage) else AIMessage(streamed.text), streamed.text
-    )
+    for chunk in chunks:
+        whole = chunk if whole is None else whole + chunk
+        show_piece(chunk.text if isinstance(chunk, BaseMessage) else str(chunk))
+    shown = _take_line()
+    _show_message(whole if isinstance(whole, BaseMessage) else AIMessage(shown), shown)
     return whole
 
 
 def show_run(events: Iterable[Any]) -> list[BaseMessage]:
     """Print `graph.stream(..., stream_mode=["messages", "updates"])`; return the new messages."""
     added: list[BaseMessage] = []
-    with _StreamedText() as streamed:
-        for mode, event in events:
-            if mode == "messages" and isinstance(event[0], AIMessageChunk):
-                streamed.write(event[0].text)
-            elif mode == "updates":
-                for message in _messages_in(event):
-                    if message in added:  # middleware may hand a message on unchanged
-                        continue
-                    streamed.close()
-                    _show_message(message, already_shown=streamed.text)
-                    streamed.text = ""
+    for mode, event in events:
+        if mode == "messages" and isinstance(event[0], AIMessageChunk):
+            show_piece(event[0].text)
+        elif mode == "updates":
+            for message in _messages_in(event):
+                if message not in added:  # middleware may hand a message on unchanged
+                    _show_message(message, already_shown=_take_line())
                     added.append(message)
+    _take_line()
+    _show_passages(added)
     return added
 
 
 def read_question() -> str:
     """One line from the learner. On a terminal it is already on screen, so it is not repeated."""
-    if not sys.stdin.isatty():
-        return input().strip()
-    question = input("\nYou".ljust(len(_INDENT) + 1)).strip()
-    _just_typed[:] = [question]
-    return question
-
-
-class _StreamedText:
-    def __init__(self) -> None:
-        self.text = ""
-        self._open = False
-
-    def write(self, piece: str) -> None:
-        self.text += piece
-        if not self._open:
-            piece = piece.lstrip()
-        if piece:
-            label = "" if self._open else _label("AI")
-            self._open = True
-            _print(Text.assemble(label, _indented(piece)), end="")
-
-    def close(self) -> None:
-        if self._open:
-            self._open = False
-            _print("")
-
-    def __enter__(self) -> "_StreamedText":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    close_line()
+    try:
+        if sys.stdin is None or not sys.stdin.isatty():
+            return input().strip() if sys.stdin else "exit"
+        _just_typed[:] = [input("\nYou".ljust(len(_INDENT) + 1)).strip()]
+    except EOFError:
+        return "exit"
+    return _just_typed[0]
 
 
 def _messages_in(updates: dict[str, Any]) -> Iterable[BaseMessage]:
@@ -126,24 +123,37 @@ def _messages_in(updates: dict[str, Any]) -> Iterable[BaseMessage]:
 
 
 def _show_message(message: BaseMessage, already_shown: str = "") -> None:
-    failed = getattr(message, "status", None) == "error"
-    label = "Error" if failed else _LABELS.get(message.type, "AI")
-    text, shown = message.text.strip(), already_shown.strip()
-    calls = getattr(message, "tool_calls", [])
+    label = "Notice" if message.name == "notice" else _LABELS.get(message.type, "AI")
+    label = "Error" if getattr(message, "status", None) == "error" else label
+    text, calls = message.text.strip(), getattr(message, "tool_calls", [])
     if label == "You" and [text] == _just_typed:
         _just_typed.clear()
-    elif label == "AI" and shown:
-        if not text.startswith(shown):  # a guard rewrote what was streamed
-            _labelled("Checked", text)
-        elif text != shown:
-            _labelled("", text.removeprefix(shown).strip())
-    elif text or label != "AI":
+    elif label != "AI" or text not in ("", already_shown.strip()):
         _labelled(label, text)
-    elif not calls:
-        _labelled(label, EMPTY_REPLY)
     for call in calls:
         arguments = ", ".join(f"{name}={value!r}" for name, value in call["args"].items())
         _labelled("Call", f"{call['name']}({arguments})")
+    if isinstance(message, AIMessage) and not calls:
+        if was_cut_off(message):
+            _labelled("Notice", "The reply was cut off by the length limit.")
+        elif not text:
+            _labelled("Notice", "The model wrote nothing. Ask again, or reword the question.")
+
+
+def _show_passages(messages: list[BaseMessage]) -> None:
+    """What the searches returned, which need not be what the answer used."""
+    artifacts = (getattr(message, "artifact", None) for message in messages)
+    lines = dict.fromkeys(
+        passage["source"]
+        + (f", page {passage['page']}" if passage.get("page") else "")
+        + f": {' '.join(passage['text'].split())[:50]}..."
+        for artifact in artifacts
+        if isinstance(artifact, list)
+        for passage in artifact
+        if isinstance(passage, dict) and {"source", "text"} <= passage.keys()
+    )
+    if lines:
+        _labelled("Search", "\n".join(["retrieved these passages:", *lines]))
 
 
 def _drawing(graph: Graph) -> Tree:
@@ -185,7 +195,12 @@ def _labelled(label: str, text: str) -> None:
     _print(Text.assemble(_label(label), _indented(text)))
 
 
-def _print(*lines: Any, end: str = "\n") -> None:
+def _print(*lines: Any) -> None:
+    close_line()
+    for line in lines:
+        _write(line)
+
+
+def _write(text: Any, end: str = "\n") -> None:
     with spinner.out_of_the_way(leaves_line_open=not end):
-        for line in lines:
-            out.print(line, end=end)
+        out.print(text, end=end)

@@ -3,20 +3,72 @@
 import argparse
 import inspect
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agentsteps.base import shell
+from agentsteps.base.settings import load_settings
 from agentsteps.base.terminal import tolerate_any_encoding
 from agentsteps.lesson import catalog
-from agentsteps.lesson.display import read_question, show, title
+from agentsteps.lesson.display import close_line, read_question, show, title
 from agentsteps.lesson.exits import clean_exit, prompt_interrupt, report
 from agentsteps.lesson.spinner import spinner
 from agentsteps.models import prepare_model
 
 Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Arguments:
+    question: str  # "" if there is none
+    chat: bool
+    docs: Path | None
+
+    def keep_asking(self, ask: Callable[[str], object]) -> None:
+        """Call `ask` with each question typed. A failure is explained, and the chat goes on."""
+        show("Type a question. To leave, type exit or press Ctrl-C.")
+        question, failed = self.question, False
+        while question.lower() not in ("exit", "quit"):
+            try:
+                if question:
+                    ask(question)
+            except Exception as error:
+                close_line(failed=True)
+                report(error)
+                failed = True
+            question = read_question()
+        if failed:
+            sys.exit(1)
+
+
+@contextmanager
+def command_line(
+    file: str, *, question: bool = True, chat: bool = False, docs: bool = False, model: bool = True
+) -> Iterator[Arguments]:
+    """Read the arguments of the lesson in `file`, and explain the failures of the block.
+
+    The flags say what the lesson takes: a question, --chat, --docs, and a model.
+    """
+    lesson = catalog.Lesson("", Path(file).resolve())
+    tolerate_any_encoding()
+    arguments = _parse(lesson.docstring, question, chat, docs)
+    is_demo = not (arguments.question or arguments.chat)
+    with clean_exit(), prompt_interrupt(), spinner.watching():
+        load_settings()
+        if model:
+            prepare_model()
+        if is_demo:
+            title(lesson.title)
+        try:
+            yield arguments
+            close_line()
+        finally:
+            close_line(failed=True)
+        if is_demo:
+            _suggest_next(lesson.path)
 
 
 def run_lesson(
@@ -26,41 +78,30 @@ def run_lesson(
     build_graph: Function | None = None,
     build_retriever: Function | None = None,
 ) -> None:
-    """Call `demo(model)`, or `ask(model, question)` if the command line holds a question.
+    """The steps' `main()` in one call, for the lessons that come after them.
 
     With `build_graph`, `ask` is given the graph in place of the model, and --chat works.
     With `build_retriever`, --docs works. A lesson that needs no model passes None, for `demo()`.
     """
-    description, path = inspect.getmodule(demo).__doc__ or "", Path(inspect.getfile(demo))
-    tolerate_any_encoding()
-    options = _parse(description, bool(ask), bool(build_graph), bool(build_retriever))
-
-    with clean_exit(), prompt_interrupt(), spinner.watching():
-        # Before the model, so that a wrong path is reported before any download.
-        docs = (
-            {"retriever": build_retriever(options.docs)} if build_retriever and options.docs else {}
-        )
-        models = []
-        if chat_model:
-            prepare_model()
-            models.append(chat_model())
-        if ask is None or not (options.question or options.chat or docs):
-            title(description.partition("\n")[0])
+    takes = {"question": ask, "chat": build_graph, "docs": build_retriever, "model": chat_model}
+    with command_line(inspect.getfile(demo), **{k: bool(v) for k, v in takes.items()}) as args:
+        models = [chat_model()] if chat_model else []
+        if ask is None or not (args.question or args.chat):
             demo(*models)
-            _suggest_next(path.resolve(), as_script=demo.__module__ == "__main__")
             return
         answerer = models[0]
         if build_graph:
             from langgraph.checkpoint.memory import InMemorySaver
 
-            answerer = build_graph(answerer, InMemorySaver(), **docs)
-        if options.question:
-            ask(answerer, options.question)
-        if options.chat or not options.question:
-            _chat(partial(ask, answerer))
+            own = {"retriever": build_retriever(args.docs)} if build_retriever and args.docs else {}
+            answerer = build_graph(answerer, InMemorySaver(), **own)
+        if args.chat:
+            args.keep_asking(lambda question: ask(answerer, question))
+        else:
+            ask(answerer, args.question)
 
 
-def _parse(description: str, asks: bool, chats: bool, reads: bool) -> argparse.Namespace:
+def _parse(description: str, asks: bool, chats: bool, reads: bool) -> Arguments:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -73,49 +114,33 @@ def _parse(description: str, asks: bool, chats: bool, reads: bool) -> argparse.N
         parser.add_argument("--chat", action="store_true", help="keep asking, with memory")
     if reads:
         parser.add_argument(
-            "--docs",
-            type=lambda text: Path(text).expanduser(),
-            metavar="PATH",
-            help="answer from this file or folder",
+            "--docs", type=_existing, metavar="PATH", help="answer from this file or folder"
         )
     options = parser.parse_intermixed_args()
     words = getattr(options, "words", [])
     # Bytes that the terminal's encoding could not read would crash the first request.
-    options.question = " ".join(words).strip().encode(errors="replace").decode()
-    if words and not options.question:
+    question = " ".join(words).strip().encode(errors="replace").decode()
+    if words and not question:
         parser.error("the question is empty: write one, or leave it out for the demonstration")
-    return options
+    return Arguments(question, options.chat or bool(options.docs and not question), options.docs)
 
 
-def _chat(ask: Callable[[str], object]) -> None:
-    """A failed question is explained and the chat goes on; the exit code remembers it."""
-    show("Type a question. To leave, type exit or press Ctrl-C.")
-    failed = False
-    while True:
-        try:
-            question = read_question()
-        except EOFError:
-            break
-        if question.lower() in ("exit", "quit"):
-            break
-        try:
-            if question:
-                ask(question)
-        except Exception as error:
-            report(error)
-            failed = True
-    if failed:
-        sys.exit(1)
+def _existing(text: str) -> Path:
+    """Checked here, so that a wrong path is reported before any model is downloaded."""
+    path = Path(text).expanduser()
+    if not path.exists():
+        raise argparse.ArgumentTypeError(f"there is no file or folder at {path}. Check the path.")
+    return path
 
 
-def _suggest_next(path: Path, as_script: bool) -> None:
+def _suggest_next(path: Path) -> None:
     lessons = catalog.lessons()
     position = next((i for i, lesson in enumerate(lessons) if lesson.path == path), None)
     if position is None:  # the learner's own copy of a lesson
         return
     if lessons[position].name == "6" or position == len(lessons) - 1:
         suggestion = shell.command("ui")
-    elif as_script:
+    elif path.stem not in sys.modules:  # run as a script, and not by `agentsteps run`
         suggestion = shell.python_command(shell.short_path(lessons[position + 1].path))
     else:
         suggestion = shell.command("run", lessons[position + 1].name)

@@ -90,9 +90,9 @@ def predict_search(answer):
             embedded.append(text)
             return super().embed_query(text)
 
-    retriever = answer.build_retriever(Counting(size=8))
+    search = answer.build(Counting(size=8))
     to_build = len(embedded)
-    found = answer.search(retriever)
+    found = answer.look_up(search)
     predicted(answer, "TEXTS_EMBEDDED_TO_BUILD", to_build, "The index holds one vector a chunk.")
     predicted(
         answer,
@@ -104,5 +104,5 @@ def predict_search(answer):
         answer,
         "CHUNKS_FOUND",
         len(found),
-        "The store ranks the chunks by nearness. Does it ever ask whether they are near enough?",
+        "The index ranks the chunks by nearness. Does it ever ask whether they are near enough?",
     )

@@ -102,7 +102,6 @@ def test_the_english_model_is_not_run_on_other_scripts(no_hub, folder, monkeypat
         folder({"a.md": "점심은 국수입니다.", "b.md": "출시일은 3월입니다."})
     )
     assert retriever.invoke("출시일")[0].metadata["source"] == "b.md"
-    assert retriever.store.similarity_search("출시일")[0].metadata["source"] == "b.md"
 
 
 @pytest.mark.real_model

@@ -50,9 +50,7 @@ def test_the_three_best_come_back_and_say_whether_they_are_relevant():
 
 @pytest.mark.parametrize("text", ["Only this.", "***", ("Again and again. " * 20 + "\n\n") * 4])
 def test_few_chunks_are_neither_padded_nor_repeated(folder, text):
-    retriever = build_retriever(folder({"a.md": text}))
-    assert len(retriever.invoke("only again")) == 1
-    assert len(retriever.store.similarity_search("only", k=9)) == retriever.store.index.ntotal
+    assert len(build_retriever(folder({"a.md": text})).invoke("only again")) == 1
 
 
 def test_digits_of_any_script_are_one_number():

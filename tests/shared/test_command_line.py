@@ -56,6 +56,26 @@ def test_chat_remembers_and_ends_quietly_at_the_end_of_input(run):
     assert "You asked: What is rate limiting?" in ran.out
 
 
+def test_chat_ends_quietly_when_there_is_no_input_at_all(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["step5", "--chat", step5.QUESTIONS[0]])
+    monkeypatch.setattr(sys, "stdin", None)
+
+    step5.main()
+
+    assert "2.8" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lesson", catalog.steps(), ids=lambda lesson: lesson.name)
+def test_ctrl_c_during_the_imports_shows_no_traceback(lesson, tmp_path):
+    for library in ("langchain_core", "faiss"):
+        (tmp_path / f"{library}.py").write_text("raise KeyboardInterrupt")
+
+    _, err = start(str(lesson.path), env=os.environ | {"PYTHONPATH": str(tmp_path)}).communicate()
+
+    assert err.strip() == b"Stopped."
+
+
 @pytest.mark.parametrize("lesson", catalog.steps(), ids=lambda lesson: lesson.name)
 def test_help_needs_no_model(lesson, run, monkeypatch):
     monkeypatch.setenv("LLM_MODEL", "nonsense")

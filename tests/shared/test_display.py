@@ -46,6 +46,20 @@ def test_a_thought_is_shown_only_when_the_model_wrote_one(capsys):
     ]
 
 
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        (AIMessage(""), "Notice  The model wrote nothing."),
+        (AIMessage("It is", response_metadata={"finish_reason": "length"}), "It is\nNotice  The"),
+    ],
+)
+def test_our_notices_stand_beside_the_reply(way, reply, shown, capsys):
+    WAYS[way](ScriptedChatModel([reply]))
+
+    assert shown in capsys.readouterr().out
+
+
 def test_no_control_character_gets_through():
     rng = random.Random(5)
     for _ in range(200):

@@ -54,7 +54,7 @@ def test_the_budget_holds_at_every_entry_point(step):
     ("name", "arguments"),
     [
         ("divide", '{"a": 1, "b": 0}'),
-        ("subtract", '{"a": 1, "b": 2}'),
+        ("no_such_tool", '{"a": 1, "b": 2}'),
         ("add", '{"a": "one"}'),
         ("add", '{"a": 1}{"a": 2}'),
         ("add", "a=1, b=2"),

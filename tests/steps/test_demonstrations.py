@@ -16,9 +16,16 @@ RIGHT = {
         "reached the right answer, 2.8, in 3 tool",
         "Right",
         r"ZeroDivision.*\n.*\nAI",
-        "Stopped",
+        "Notice +Stopped",
     ],
-    "6": ["Call +search_documents", "from the right file", "No search was needed"],
+    "6": [
+        r"\d+ numbers: \[",
+        r"0\.\d\d +larkspur-api.md",
+        "Call +search_documents",
+        "retrieved these passages:\n +larkspur-api.md",
+        "Right",
+        "No search was needed",
+    ],
 }
 
 

@@ -29,13 +29,14 @@ def test_without_agentsteps(step, server, monkeypatch, capsys, tmp_path):
     tree.body = [n for n in tree.body if not getattr(n, "module", "").startswith("agentsteps")]
     shutil.copytree(HANDBOOK, tmp_path / "handbook")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["copy.py"])
     monkeypatch.setenv("MODEL", "mock-model")
     monkeypatch.setenv("OPENAI_API_KEY", "a-test-key")
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     for name in [name for name in sys.modules if name.startswith("agentsteps")]:
         monkeypatch.setitem(sys.modules, name, None)  # importing it now fails
 
-    exec(plain_lines + ast.unparse(tree), {"__name__": "__main__"})
+    exec(plain_lines + ast.unparse(tree), {"__name__": "__main__", "__file__": "copy.py"})
 
     assert server.requests
     assert re.search(RESULT[step.name], capsys.readouterr().out)

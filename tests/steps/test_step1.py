@@ -17,6 +17,16 @@ def test_the_model_is_sent_a_system_message_and_then_the_question():
     assert reply.usage_metadata["output_tokens"] > 0
 
 
+def test_each_chunk_is_shown_and_they_add_up_to_the_reply(monkeypatch):
+    pieces = []
+    monkeypatch.setattr(step1, "show_piece", pieces.append)
+
+    reply = step1.ask(ScriptedChatModel(["one two three"]), "Count")
+
+    assert pieces[:3] == ["one", " two", " three"]
+    assert reply.text == "one two three"
+
+
 def test_the_model_knows_only_what_is_in_the_list():
     def name_the_pet(sent):
         return "Rex." if any("Rex" in m.text for m in sent) else "I do not know."

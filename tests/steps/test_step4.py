@@ -43,6 +43,14 @@ def test_the_conditional_edge_picks_one_node(text, node):
     assert [name for update in updates for name in update] == [node]
 
 
+def test_the_stream_gives_the_words_and_then_the_update(capsys):
+    step4.ask(step4.build_graph(ScriptedChatModel(["Hello there."])), "Hi")
+
+    *_, words, update = capsys.readouterr().out.splitlines()
+    assert words.endswith("Hello there.")
+    assert "chatbot" in update
+
+
 def test_a_checkpointer_keeps_each_thread_apart():
     graph = step4.build_graph(ScriptedChatModel(["Hello."]), InMemorySaver())
     graph.invoke({"messages": ["Hi"]}, thread("a"))

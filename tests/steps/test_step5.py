@@ -23,6 +23,12 @@ def test_each_call_can_use_the_result_of_the_one_before():
     assert messages[-1].text == "It is 2.8."
 
 
+def test_subtract_takes_the_second_number_from_the_first():
+    model = ScriptedChatModel([call("subtract", a=100, b=37), lambda sent: sent.results[0]])
+
+    assert step5.ask(step5.build_graph(model), "100 minus 37?")[-1].text == "63.0"
+
+
 def test_the_model_reads_a_tool_error_and_goes_on():
     model = ScriptedChatModel([call("divide", a=1, b=0), lambda sent: sent.results[0]])
 

@@ -24,7 +24,7 @@ def closest_sentence(sent: Received) -> str:
 LOOK_IT_UP: list[Reply] = [search_if_able, closest_sentence]
 
 SCRIPT: Script = {
-    "How many requests per minute does the Larkspur API allow on its Seedling plan?": LOOK_IT_UP,
+    "How many requests per minute does Larkspur allow on its Seedling plan?": LOOK_IT_UP,
     "What is jitter?": LOOK_IT_UP,
-    "Hello! How are you today?": ["Hello! I am well. Ask me anything about your documents."],
+    "Hello!": ["Hello! Ask me anything about your documents."],
 }

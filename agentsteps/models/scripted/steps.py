@@ -60,6 +60,10 @@ SCRIPT: Script = {
         call("multiply", a=150, b=45),
         lambda sent: f"That is {float(sent.results[-1]):g} requests.",
     ],
+    "What is 100 minus 37?": [
+        call("subtract", a=100, b=37),
+        lambda sent: f"It is {float(sent.results[-1]):g}.",
+    ],
     "Divide 10 by 0.": [
         call("divide", a=10, b=0),
         lambda sent: f"That has no answer. The tool said: {sent.results[-1].splitlines()[0]}",
