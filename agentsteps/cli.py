@@ -43,6 +43,9 @@ def build_parser() -> argparse.ArgumentParser:
     ui.add_argument("--port", type=int, default=8765)
     ui.add_argument("--no-browser", action="store_true", help="do not open the page")
     ui.add_argument("--docs", type=Path, metavar="PATH", help="answer from this file or folder")
+
+    serve = add("serve", help="offer the embedded model to any program, through OpenAI's API")
+    serve.add_argument("--port", type=int, default=8766)
     return parser
 
 
@@ -61,6 +64,10 @@ def _dispatch(options: argparse.Namespace) -> int:
         from agentsteps.live_view import serve
 
         serve(options.target, options.port, not options.no_browser, options.docs)
+    elif options.command == "serve":
+        from agentsteps import model_server
+
+        model_server.serve(options.port)
     else:
         from agentsteps import checker
 
