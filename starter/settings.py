@@ -1,0 +1,38 @@
+"""Reads .env, and makes the models that it names."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dotenv import load_dotenv
+from langchain.chat_models import init_chat_model
+from langchain.embeddings import init_embeddings
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+
+HERE = Path(__file__).parent
+load_dotenv(HERE / ".env", override=True)  # .env wins over what happens to be in the shell
+
+DOCUMENTS = HERE / "documents"
+DATA = HERE / "data"
+POSTGRES_URL = os.environ.get("POSTGRES_URL")
+
+
+def required(name: str) -> str:
+    if not os.environ.get(name):
+        raise RuntimeError(f"{name} is not set. Copy .env.example to .env, and set it there.")
+    return os.environ[name]
+
+
+def chat_model() -> BaseChatModel:
+    # require_finish_signal makes a stream that breaks off an error, and not a shorter reply.
+    name = required("CHAT_MODEL")
+    return init_chat_model(name, timeout=120, max_retries=2, require_finish_signal=True)
+
+
+def embedding_model() -> Embeddings:
+    name = required("EMBEDDING_MODEL")
+    options: dict[str, Any] = {}
+    if name.startswith("openai:"):  # send text: other servers do not know OpenAI's token numbers
+        options = {"check_embedding_ctx_length": False, "timeout": 120}
+    return init_embeddings(name, **options)
