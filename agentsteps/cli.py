@@ -46,6 +46,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     serve = add("serve", help="offer the embedded model to any program, through OpenAI's API")
     serve.add_argument("--port", type=int, default=8766)
+
+    new = add("new", help="start an agent project of your own, in a new folder")
+    new.add_argument("name", help="the folder to make, such as my-agent")
     return parser
 
 
@@ -68,6 +71,10 @@ def _dispatch(options: argparse.Namespace) -> int:
         from agentsteps import model_server
 
         model_server.serve(options.port)
+    elif options.command == "new":
+        from agentsteps.new_project import new_project
+
+        new_project(options.name)
     else:
         from agentsteps import checker
 
