@@ -40,7 +40,8 @@ def project(tmp_path):
 
 
 def edit(file, old, new):
-    assert old in (text := file.read_text("utf-8"))
+    text = file.read_text("utf-8")
+    assert old in text
     file.write_text(text.replace(old, new, 1), "utf-8")
 
 
