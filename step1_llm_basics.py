@@ -3,6 +3,8 @@
 A large language model (LLM) continues text. A chat model is one trained to continue a
 conversation. It has no memory: all that it knows about you is in the list that you send.
 
+The course's examples are about rate limiting: how a server caps the requests of each client.
+
     python step1_llm_basics.py                       the demonstration
     python step1_llm_basics.py "What is HTTP 429?"   your own question
 """
@@ -50,7 +52,7 @@ def compare_temperatures(question: str) -> None:
 def demo(model: BaseChatModel) -> None:
     heading("Messages go in, one message comes out")
     reply = ask(model, "What is rate limiting?")
-    # Models read and write tokens: words and pieces of words. Providers charge by the token.
+    # Models read and write tokens: words and pieces of words. Hosted models charge by the token.
     if usage := reply.usage_metadata:
         show(f"It read {usage['input_tokens']} tokens and wrote {usage['output_tokens']}.")
 

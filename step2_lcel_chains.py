@@ -1,8 +1,8 @@
 """Step 2: small parts compose into a chain, with the | operator.
 
 In step 1 we built each list of messages by hand and took the text out of each reply. LangChain
-has a part for each of those jobs. All its parts have the same methods (invoke, stream, batch),
-and so does any chain of them. This is called LCEL, the LangChain Expression Language.
+has a part for each of those jobs. Each part is a Runnable: it has invoke, stream and batch. So
+is any chain of them. This way of joining parts is called LCEL, the LangChain Expression Language.
 
     python step2_lcel_chains.py
     python step2_lcel_chains.py "Why do APIs limit requests?"
@@ -43,6 +43,7 @@ class RateLimit(BaseModel):
 def build_extractor(model: BaseChatModel) -> Runnable:
     """A chain that ends in a RateLimit object, where build_chain's ends in a string."""
     prompt = ChatPromptTemplate.from_messages([("human", "Extract the rate limit: {text}")])
+    # with_structured_output makes the model fill in the class, and returns an instance of it.
     return prompt | model.with_structured_output(RateLimit)
 
 

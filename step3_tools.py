@@ -1,7 +1,7 @@
 """Step 3: the model only asks for a tool. Your code runs it.
 
-A model can only write, and it is bad at sums. A tool is a Python function that you describe to
-it. The model may then reply with a request, a "tool call", in place of an answer.
+A model can only write, and it is bad at arithmetic. A tool is a Python function that you describe
+to it. The model may then reply with a request, a "tool call", in place of an answer.
 
     python step3_tools.py
     python step3_tools.py "Describe the leaky bucket algorithm."
@@ -51,7 +51,7 @@ def recommend_algorithm(need: Literal["bursts", "steady flow", "simplicity", "ex
 @tool
 def max_requests(capacity: int, refill_per_second: float, seconds: float) -> int:
     """Calculate how many requests a full token bucket can allow in a number of seconds."""
-    return int(round(capacity + refill_per_second * seconds, 9))
+    return int(round(capacity + refill_per_second * seconds, 9))  # 0.29 * 100 is 28.999...
 
 
 TOOLS = {t.name: t for t in [describe_algorithm, recommend_algorithm, max_requests]}
@@ -94,7 +94,7 @@ def demo(model: BaseChatModel) -> None:
         "A full token bucket holds 37 tokens and refills 13 per second. "
         "How many requests can it allow in 47 seconds?"
     )
-    heading("Without a tool, the model does the sum in its head")
+    heading("Without a tool, the model calculates by itself")
     messages = [SystemMessage("Answer in one short sentence."), HumanMessage(question)]
     show(messages[-1])
     guess = show_stream(model.stream(messages))

@@ -31,7 +31,8 @@ class ForgetfulState(TypedDict):
     messages: list[AnyMessage]
 
 
-# A reducer merges instead: LangGraph stores add_messages(old value, update).
+# A reducer is a function that merges instead. Annotated[type, function] attaches it to a key,
+# and LangGraph then stores add_messages(old value, update).
 class State(TypedDict):
     messages: Annotated[list[AnyMessage], add_messages]
 
@@ -45,15 +46,19 @@ def build_smallest_graph(model: BaseChatModel, state_type: type) -> CompiledStat
     return builder.compile()  # the result has invoke and stream, like a chain
 
 
+def is_recap(message: AnyMessage) -> bool:
+    return message.text.strip().lower() == "recap"
+
+
 def recap(state: State) -> dict:
     """A node need not call a model."""
-    questions = [m.text for m in state["messages"][:-1] if isinstance(m, HumanMessage)]
+    questions = [m.text for m in state["messages"] if m.type == "human" and not is_recap(m)]
     return {"messages": [AIMessage("You asked: " + (" / ".join(questions) or "nothing yet"))]}
 
 
 def route(state: State) -> str:
     """A routing function reads the state and names the way to go. It updates nothing."""
-    return "command" if state["messages"][-1].text.strip().lower() == "recap" else "question"
+    return "command" if is_recap(state["messages"][-1]) else "question"
 
 
 def build_graph(

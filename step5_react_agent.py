@@ -61,8 +61,8 @@ def divide(a: float, b: float) -> float:
 
 def rounds_used(messages: Sequence[BaseMessage]) -> int:
     """How often the model has replied since the latest question."""
-    turn = takewhile(lambda m: m.type != "human", reversed(messages))
-    return sum(m.type == "ai" for m in turn)
+    since = takewhile(lambda m: m.type != "human", reversed(messages))
+    return sum(m.type == "ai" for m in since)
 
 
 def build_graph(
@@ -75,10 +75,10 @@ def build_graph(
 
     # MessagesState is step 4's State, ready-made: messages, merged by add_messages.
     def call_model(state: MessagesState) -> dict:
-        # A model can ask for tools forever, so every agent needs a budget.
+        # A model can ask for tools forever, so an agent needs a budget: a limit on its replies.
         if rounds_used(state["messages"]) >= max_rounds:
             notice = f"Stopped: no answer within the budget of {max_rounds} rounds."
-            return {"messages": [AIMessage(notice, name="notice")]}  # named: the words are ours
+            return {"messages": [AIMessage(notice, name="notice")]}  # ours, not the model's
         # Two guards: fit_history drops old turns once they are more than the model can read,
         # and check_reply stops a garbled call from running. See extras/failures.py.
         reply = model_with_tools.invoke(fit_history([SYSTEM, *state["messages"]]))
@@ -99,7 +99,7 @@ def ask(graph: CompiledStateGraph, question: str) -> list[BaseMessage]:
     config: RunnableConfig = {"configurable": {"thread_id": "my chat"}}
     show(message := HumanMessage(question))
     events = graph.stream({"messages": [message]}, config, stream_mode=["messages", "updates"])
-    return show_run(events)  # step 4's loop over the events. It returns the new messages.
+    return show_run(events)  # like step 4's loop, but shows tool calls and returns the messages
 
 
 def demo(model: BaseChatModel) -> None:

@@ -1,7 +1,7 @@
 """Step 6: retrieval is one more tool.
 
-A model knows nothing of your files. So cut them into chunks, and give step 5's agent a tool that
-finds the chunks that fit a question. This is called RAG, for "retrieval-augmented generation".
+A model knows nothing of your files. So cut them into short passages, also called chunks, and give
+step 5's agent a tool that searches them. This is RAG, for "retrieval-augmented generation".
 
     python step6_rag.py       the demonstration, on a handbook about rate limiting
     python step6_rag.py --docs my-notes "When is the launch?"
@@ -32,14 +32,15 @@ from langgraph.prebuilt import ToolNode, tools_condition
 
 SYSTEM = SystemMessage("Answer briefly, from the user's documents. If they do not say, say so.")
 QUESTIONS = ("How many requests per minute does Larkspur allow on its Seedling plan?", "Hello!")
-SPLITTER = RecursiveCharacterTextSplitter(chunk_size=500, chunk_overlap=50)  # in characters
+# A chunk has up to 500 characters, and may repeat the last 50 of the one before.
+SPLITTER = RecursiveCharacterTextSplitter(chunk_size=500, chunk_overlap=50)
 
 
 def build_search(chunks: list[Document], embeddings: Embeddings) -> Callable:
     """An embedding is a vector (a list of numbers). Texts close in meaning get close vectors."""
     vectors = np.array(embeddings.embed_documents([c.page_content for c in chunks]), "float32")
-    # A FAISS index finds the nearest vectors. For vectors of length 1, the inner product (IP) is
-    # the "cosine similarity": 1 for the same meaning, near 0 for unrelated texts.
+    # FAISS is a library that finds the nearest vectors. Once they are scaled to magnitude 1, their
+    # inner product (IP) is the "cosine similarity": 1 for the same meaning, near 0 for unrelated.
     faiss.normalize_L2(vectors)
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
@@ -47,17 +48,18 @@ def build_search(chunks: list[Document], embeddings: Embeddings) -> Callable:
     def search(query: str, k: int) -> list[tuple[Document, float]]:
         vector = np.array([embeddings.embed_query(query)], "float32")
         faiss.normalize_L2(vector)
-        [scores], [rows] = index.search(vector, min(k, len(chunks)))
+        [scores], [rows] = index.search(vector, min(k, len(chunks)))  # the k nearest to one query
         return [(chunks[row], score) for row, score in zip(rows, scores, strict=True)]
 
     return search
 
 
 def build_retriever(path: str | Path = HANDBOOK) -> Runnable:
-    """A retriever turns a query into Documents: texts, each with its source in .metadata."""
+    """A retriever is a Runnable from a query to Documents: texts, with a source in .metadata."""
     chunks, embeddings = SPLITTER.split_documents(read_documents(path)), embedding_model()
     search = build_search(chunks, embeddings)
-    search = with_keywords(search, chunks, embeddings)  # optional: vectors miss names and numbers
+    # You may delete the next line. It matches exact words too, and marks each chunk's relevance.
+    search = with_keywords(search, chunks, embeddings)
     return RunnableLambda(lambda query: [chunk for chunk, score in search(query, 3)])
 
 
@@ -80,8 +82,8 @@ def build_graph(
 
     # From here on, it is step 5's loop.
     def call_model(state: MessagesState) -> dict:
-        turn = takewhile(lambda m: m.type != "human", reversed(state["messages"]))
-        if sum(m.type == "ai" for m in turn) >= max_rounds:
+        since = takewhile(lambda m: m.type != "human", reversed(state["messages"]))
+        if sum(m.type == "ai" for m in since) >= max_rounds:
             return {"messages": [AIMessage("Stopped: no answer within the budget.", name="notice")]}
         messages = fit_history([SYSTEM, *state["messages"]])
         return {"messages": [check_reply(model.bind_tools([search_documents]).invoke(messages))]}

@@ -89,7 +89,7 @@ class ScriptedChatModel(BaseChatModel):
             if replies is None:
                 raise OffScriptError(
                     f"The fake model is scripted, and has no script for {sent.question[:80]!r}. "
-                    "For your own questions, set LLM_MODEL=local or name a hosted model."
+                    "For your own questions, use a real model: LLM_MODEL=local needs no key."
                 )
             position = sum(isinstance(message, AIMessage) for message in sent.turn)
         else:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
@@ -107,7 +108,10 @@ def read_question() -> str:
     try:
         if sys.stdin is None or not sys.stdin.isatty():
             return input().strip() if sys.stdin else "exit"
-        _just_typed[:] = [input("\nYou".ljust(len(_INDENT) + 1)).strip()]
+        with suppress(ImportError):  # Windows has none, and edits lines without it
+            import readline  # noqa: F401  (makes the arrow keys work)
+        _write("")
+        _just_typed[:] = [input("You".ljust(len(_INDENT))).strip()]
     except EOFError:
         return "exit"
     return _just_typed[0]

@@ -9,7 +9,7 @@ from uuid import uuid4
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk, convert_to_messages
 from langchain_core.runnables import Runnable
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 
 class Function(BaseModel):
@@ -50,7 +50,13 @@ class ChatRequest(BaseModel):
     stream_options: dict[str, Any] | None = None
     # Ignoring these would give a wrong result, so any other value is refused.
     n: Literal[1] | None = None
-    functions: None = None
+    functions: Any = None
+
+    @field_validator("functions")
+    @classmethod
+    def _retired(cls, functions: Any) -> None:
+        if functions:
+            raise ValueError("this field is retired. Use `tools`")
 
 
 class Completion:
@@ -127,7 +133,7 @@ class Completion:
 
     def _message(self) -> tuple[dict, str]:
         """The reply as OpenAI's message, and its finish reason."""
-        content, calls = "" if self.format else self.reply.text, []
+        content, calls = self.reply.text, []
         for call in self.reply.tool_calls:
             if self.format and call["name"] == self.format.name:
                 value = (
@@ -139,7 +145,8 @@ class Completion:
                 function = {"name": call["name"], "arguments": arguments}
                 calls.append({"id": call["id"], "type": "function", "function": function})
         if calls:
-            message = {"role": "assistant", "content": content or None, "tool_calls": calls}
+            said = None if self.format else content or None  # a client would parse it as JSON
+            message = {"role": "assistant", "content": said, "tool_calls": calls}
             return message, "tool_calls"
         cut_off = self.reply.response_metadata.get("finish_reason") == "length"
         return {"role": "assistant", "content": content}, "length" if cut_off else "stop"

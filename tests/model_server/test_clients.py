@@ -93,7 +93,8 @@ def test_an_agent_calls_tools_and_then_gives_a_typed_answer(serving):
     def answer(sent):
         return call("RateLimit", requests=int(float(sent.results[0])), period="day")
 
-    serving(ScriptedChatModel([call("add", a=4, b=5), answer]))
+    thinking_aloud = call("add", a=4, b=5).model_copy(update={"content": "First, add."})
+    serving(ScriptedChatModel([thinking_aloud, answer]))
     typed = ProviderStrategy(RateLimit)
     agent = create_agent(ChatOpenAI(model="x"), [step5.add], response_format=typed)
     assert agent.invoke({"messages": HELLO})["structured_response"].requests == 9

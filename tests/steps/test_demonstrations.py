@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from agentsteps.lesson import catalog
 from tests.mock_server import completion, failure
 
 # What each demonstration prints when it comes out right, in order.
@@ -65,6 +66,13 @@ def test_a_question_of_your_own_is_streamed(step, run, gateway):
     (request,) = gateway.requests
     assert request.body["stream"]
     assert request.body["messages"][-1]["content"] == "요청 한도는 얼마예요?"
+
+
+@pytest.mark.parametrize("step", "12345")
+def test_the_question_in_each_docstring_works_on_the_fake(step, run):
+    [question] = re.findall(r'\.py "(.*)"', catalog.find(step).docstring)
+
+    assert run(step, question).code == 0
 
 
 def test_step_1_goes_on_when_the_model_rejects_temperature(run, gateway):

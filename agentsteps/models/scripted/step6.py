@@ -25,6 +25,7 @@ LOOK_IT_UP: list[Reply] = [search_if_able, closest_sentence]
 
 SCRIPT: Script = {
     "How many requests per minute does Larkspur allow on its Seedling plan?": LOOK_IT_UP,
+    "When is the launch?": LOOK_IT_UP,
     "What is jitter?": LOOK_IT_UP,
     "Hello!": ["Hello! Ask me anything about your documents."],
 }

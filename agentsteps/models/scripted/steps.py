@@ -32,7 +32,10 @@ SCRIPT: Script = {
     "Invent a slogan for a rate limiter, in at most eight words.": [
         "All in good time. (A script is the same at any temperature.)"
     ],
+    "What is HTTP 429?": ["It is the status that says: too many requests."],
+    "What is a token bucket?": ["A store of permits that refills steadily; a request takes one."],
     # Step 2
+    "Why do APIs limit requests?": ["So that one busy client cannot crowd out the others."],
     "What does HTTP status 429 mean?": ["Too Many Requests: wait, then try again."],
     "Why do servers limit requests?": ["So that one busy client cannot crowd out the others."],
     "What is a rate limit?": [_explain_to_audience],
@@ -48,6 +51,10 @@ SCRIPT: Script = {
         call("recommend_algorithm", need="bursts"),
         lambda sent: sent.results[-1],
     ],
+    "Describe the leaky bucket algorithm.": [
+        call("describe_algorithm", name="leaky bucket"),
+        lambda sent: sent.results[-1],
+    ],
     "What is the capital of France?": ["Paris."],
     # Step 5
     "Add 3 and 4. Multiply the output by 2. Divide the output by 5": [
@@ -60,9 +67,10 @@ SCRIPT: Script = {
         call("multiply", a=150, b=45),
         lambda sent: f"That is {float(sent.results[-1]):g} requests.",
     ],
-    "What is 100 minus 37?": [
-        call("subtract", a=100, b=37),
-        lambda sent: f"It is {float(sent.results[-1]):g}.",
+    "Multiply 12 by 12, then add 6.": [
+        call("multiply", a=12, b=12),
+        lambda sent: call("add", a=float(sent.results[-1]), b=6),
+        lambda sent: f"The result is {sent.results[-1]}.",
     ],
     "Divide 10 by 0.": [
         call("divide", a=10, b=0),
