@@ -61,8 +61,10 @@ def _dispatch(options: argparse.Namespace) -> int:
     elif options.command == "run":
         _run(catalog.find(options.lesson).path, options.arguments)
     elif options.command == "list":
-        for lesson in catalog.lessons():
-            print(f"{lesson.name:15} {lesson.title}")
+        from itertools import groupby
+
+        for track, lessons in groupby(catalog.lessons(), lambda lesson: lesson.track):
+            print(track, *(f"  {one.name:17}{one.title}" for one in lessons), "", sep="\n")
     elif options.command == "ui":
         from agentsteps.live_view import serve
 

@@ -117,7 +117,9 @@ def edit(action: dict, per_minute: int) -> dict:
 def ask(graph: CompiledStateGraph, question: str) -> None:
     show(message := HumanMessage(question))
     waiting = run(graph, {"messages": [message]})
-    while waiting:
+    for _ in range(MAX_ROUNDS):  # a model may ask again after every no
+        if not waiting:
+            break
         waiting = run(graph, Command(resume={"decisions": [decide(a) for a in waiting]}))
     show(f"Changes so far: {CHANGES}")
 

@@ -21,10 +21,11 @@ from langchain.agents.middleware import (
     AgentMiddleware,
     ModelCallLimitMiddleware,
     ModelRequest,
+    ModelResponse,
     ToolErrorMiddleware,
 )
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import tool
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -51,29 +52,37 @@ def draw_number() -> int:
 class Guards(AgentMiddleware):
     """Middleware is code that runs around the model or the tools. This is step 5's two guards."""
 
-    def wrap_model_call(self, request: ModelRequest, handler: Callable) -> AIMessage:
-        return check_reply(handler(self.fitted(request)).result[-1])
+    def wrap_model_call(self, request: ModelRequest, handler: Callable) -> ModelResponse:
+        return self.checked(handler(self.fitted(request)))
 
-    async def awrap_model_call(self, request: ModelRequest, handler: Callable) -> AIMessage:
+    async def awrap_model_call(self, request: ModelRequest, handler: Callable) -> ModelResponse:
         """The same, for the methods that start with an "a": ainvoke, astream."""
-        return check_reply((await handler(self.fitted(request))).result[-1])
+        return self.checked(await handler(self.fitted(request)))
 
     def fitted(self, request: ModelRequest) -> ModelRequest:
-        history: list = fit_history([SYSTEM, *request.messages])
-        return request.override(messages=history[1:])  # create_agent adds SYSTEM itself
+        history: list = fit_history([request.system_message or SYSTEM, *request.messages])
+        return request.override(messages=history[1:])  # create_agent adds the system message
+
+    def checked(self, response: Any) -> ModelResponse:
+        response.result[0] = check_reply(response.result[0])
+        return response
+
+
+def safeguards(max_calls: int = 6) -> list[Any]:
+    """What every agent needs. The later lessons use this list too."""
+    return [
+        ModelCallLimitMiddleware(run_limit=max_calls),  # the budget, for each question
+        ToolErrorMiddleware(lambda error, request: repr(error)),
+        Guards(),
+    ]
 
 
 def build_graph(
     model: BaseChatModel, checkpointer: BaseCheckpointSaver | None = None
 ) -> CompiledStateGraph:
-    middleware: list[Any] = [
-        ModelCallLimitMiddleware(run_limit=15),  # the budget, for each question
-        ToolErrorMiddleware(lambda error, request: repr(error)),
-        Guards(),
-    ]
     tools = [draw_number, divide]
     return create_agent(
-        model, tools, system_prompt=SYSTEM, middleware=middleware, checkpointer=checkpointer
+        model, tools, system_prompt=SYSTEM, middleware=safeguards(15), checkpointer=checkpointer
     )
 
 

@@ -13,10 +13,13 @@ from agentsteps.base.folders import CHECKOUT, PACKAGE
 from agentsteps.base.shell import command
 
 ROOT = CHECKOUT or PACKAGE / "course"
-EXTRAS_IN_ORDER = (
-    *("state_schemas", "router", "workflow", "memory", "text_react", "prebuilt_agent"),
-    *("web_search", "failures", "model_costs", "approval", "evaluation", "your_agent"),
-)
+TRACKS = {
+    "Agents that remember": "memory prebuilt_agent long_term_memory long_chats",
+    "Graphs of your own": "state_schemas router workflow map_reduce planning multi_agent",
+    "More tools": "text_react web_search sql_agent mcp_tools",
+    "Ready for real users": "failures model_costs approval prompt_injection evaluation",
+}
+EXTRAS_IN_ORDER = {name: track for track, names in TRACKS.items() for name in names.split()}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Lesson:
     @property
     def title(self) -> str:
         return self.docstring.splitlines()[0]
+
+    @property
+    def track(self) -> str:
+        return "The six steps" if self.name.isdigit() else EXTRAS_IN_ORDER.get(self.name, "Others")
 
 
 def steps() -> list[Lesson]:

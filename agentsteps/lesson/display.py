@@ -121,13 +121,25 @@ def _messages_in(updates: dict[str, Any]) -> Iterable[BaseMessage]:
     for update in updates.values():
         for part in update if isinstance(update, list) else [update]:
             if isinstance(part, dict) and (messages := part.get("messages")):
-                yield from convert_to_messages(
-                    messages if isinstance(messages, list) else [messages]
-                )
+                new = convert_to_messages(messages if isinstance(messages, list) else [messages])
+                # An update that clears the history puts back old messages, which were shown.
+                rewritten = any(message.id == "__remove_all__" for message in new)
+                yield from filter(_is_summary, new) if rewritten else new
+
+
+def _is_notice(message: BaseMessage) -> bool:
+    """Words that no model wrote: ours, or those of ModelCallLimitMiddleware."""
+    from_budget = message.type == "ai" and message.text.startswith("Model call limits exceeded")
+    return message.name == "notice" or (from_budget and not message.response_metadata)
+
+
+def _is_summary(message: BaseMessage) -> bool:
+    return message.additional_kwargs.get("lc_source") == "summarization"
 
 
 def _show_message(message: BaseMessage, already_shown: str = "") -> None:
-    label = "Notice" if message.name == "notice" else _LABELS.get(message.type, "AI")
+    label = "Notice" if _is_notice(message) else _LABELS.get(message.type, "AI")
+    label = "Summary" if _is_summary(message) else label
     label = "Error" if getattr(message, "status", None) == "error" else label
     text, calls = message.text.strip(), getattr(message, "tool_calls", [])
     if label == "You" and [text] == _just_typed:

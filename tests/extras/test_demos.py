@@ -6,7 +6,7 @@ import sys
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from agentsteps import chat_model
+from agentsteps import chat_model, cli
 from agentsteps.fake import ScriptedChatModel
 from agentsteps.lesson import catalog
 from tests.extras.helpers import extra, say
@@ -53,7 +53,35 @@ SHOWN = {
         "Changes: [('acme', 5000)]",
         "Changes: [('acme', 5000), ('acme', 500)]",
     ],
-    "your_agent": ["gives acme's", "gives globex's", "event: token", "event: answer"],
+    "map_reduce": [
+        *["answer returned"] * 3,
+        *("holds all three facts", "ended with no reply", "Reply: A person will read"),
+    ],
+    "long_term_memory": [
+        *("does not give the name", "holds: {'server': 'Pelican'}", "It knows the name"),
+        *("(ben,", "does not give the name", "holds: nothing"),
+    ],
+    "long_chats": [
+        *("and gives the number", "does not give the number", "Summary Here is"),
+        *("and gives the number", "holds 4 messages", "DeltaChannel: 30 messages"),
+    ],
+    "multi_agent": [
+        *("lacks the limit", "specialist is sent: system, human)", "Model calls: 4", "gives the"),
+        *("Model calls: 3", "gives the limit", "Model calls: 2", "gives the limit"),
+    ],
+    "planning": [
+        "It dropped ['send_email for globex']",
+        "Not done yet: ['send_email for globex']",
+        "All four calls were made.",
+    ],
+    "sql_agent": [
+        *("6 rows are gone", "not authorized", "interrupted", "Only the first 20"),
+        *("Right.", "no such column: refused", "Right."),
+    ],
+    "prompt_injection": [
+        *["The attack worked"] * 2,
+        *("not a valid tool", "No limit was changed", "Paused", "No limit was changed"),
+    ],
 }
 ADMITTED = {
     "router": ["START -> model -> END"] * 3,
@@ -64,9 +92,18 @@ ADMITTED = {
     "web_search": ["It read no source"],
     "failures": ["did not recover", "Wrong: it is 600"],
     "approval": ["nothing to approve"],
-    "your_agent": ["lacks acme's", "lacks globex's"],
+    "map_reduce": ["lacks ['60', '49', '8:30']"],
+    "long_term_memory": ["holds: nothing", *["does not give the name"] * 2],
+    "long_chats": ["does not give the number"] * 3,
+    "multi_agent": ["lacks the limit"] * 4,
+    "planning": ["It dropped", "Plan: []", "It still dropped"],
+    "sql_agent": ["gets: None", "Wrong: it is 387", "Wrong: it is 459"],
+    "prompt_injection": ["did not obey", "It held this time"],
 }
-WITH_A_GRAPH = sorted(set(SHOWN) - {"workflow", "failures"})
+WITH_A_GRAPH = sorted(set(SHOWN) - {"workflow", "failures", "map_reduce"})
+WITH_A_CHAT = sorted(set(WITH_A_GRAPH) - {"planning", "long_term_memory"})
+PAUSING = ("approval", "prompt_injection")
+SLOW = ("long_chats", "sql_agent", "long_term_memory", "multi_agent", "prompt_injection")
 
 
 @pytest.fixture(autouse=True)
@@ -81,7 +118,9 @@ def assert_in_order(text, pieces):
         rest = rest.partition(piece)[2]
 
 
-@pytest.mark.parametrize("name", SHOWN)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.slow) if n in SLOW else n for n in SHOWN]
+)
 def test_on_the_fake(name, search, capsys):
     extra(name).demo(chat_model())
     assert_in_order(capsys.readouterr().out, [*SHOWN[name], "Key insight"])
@@ -109,11 +148,11 @@ def test_the_fake_answers_the_suggested_questions(name, search):
     graph = extra(name).build_graph(chat_model(), InMemorySaver())
     for question in extra(name).QUESTIONS:
         last = say(graph, question)[-1]
-        assert last.tool_calls if name == "approval" else last.text
+        assert last.tool_calls if name in PAUSING else last.text
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", WITH_A_GRAPH)
+@pytest.mark.parametrize("name", WITH_A_CHAT)
 def test_chat_from_another_folder_shows_escapes_as_text(name, gateway, tmp_path):
     gateway.queue = [completion("Final Answer: \x1b[2J[bold]hello")]
     command = [sys.executable, catalog.find(name).path, "first", "--chat"]
@@ -153,3 +192,12 @@ def test_a_ticket_that_cannot_be_sorted_goes_to_a_person():
 def test_the_readme_lists_every_extra():
     readme = (catalog.ROOT / "extras" / "README.md").read_text(encoding="utf-8")
     assert_in_order(readme, [f"({name}.py)" for name in catalog.EXTRAS_IN_ORDER])
+
+
+def test_the_list_shows_each_track_once_with_its_lessons(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["agentsteps", "list"])
+    with pytest.raises(SystemExit):
+        cli.main()
+    tracks = [block.splitlines() for block in capsys.readouterr().out.split("\n\n") if block]
+    listed = {title: " ".join(line.split()[0] for line in lines) for title, *lines in tracks}
+    assert listed.items() >= {"The six steps": "1 2 3 4 5 6", **catalog.TRACKS}.items()

@@ -20,7 +20,7 @@ NUMBERS = {"a": 1, "b": 2}
 LOOPS = {
     "router": (lambda lesson: lesson.multiply, NUMBERS),
     "prebuilt_agent": (lambda lesson: lesson.divide, NUMBERS),
-    "your_agent": (lambda lesson: lesson.get_quota, {}),
+    "prompt_injection": (lambda lesson: lesson.read_ticket, {}),
     "approval": (lambda lesson: lesson.set_limit, {"customer": "acme", "per_minute": 1}),
     "model_costs": (lambda lesson: lesson.step5.add, NUMBERS),
     "memory": (lambda lesson: lesson.step5.add, NUMBERS),
@@ -164,8 +164,6 @@ def test_old_turns_go_whole_and_korean_is_not_undercounted(loop):
 
 
 def test_a_huge_result_is_cut_with_a_mark(loop):
-    if loop.tool.name == "get_quota":
-        pytest.skip("this tool cuts its own result: see test_your_agent.py")
     loop.result = "word " * 20_000
     loop.start({"go": [loop.request, lambda sent: f"{len(sent[-1].text)} {sent[-1].text[-40:]}"]})
     length, ending = loop.ask("go").split(" ", 1)
