@@ -1,6 +1,7 @@
 """A file or a folder, turned into LangChain Documents."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,19 +10,29 @@ from langchain_core.documents import Document
 
 from agentsteps.base.errors import ExplainedError
 from agentsteps.base.terminal import err, printable
-from agentsteps.documents.formats import READERS, UnreadableError, read_text, tidy
+from agentsteps.documents.blocks import MAX_TEXT_BYTES, Scan, UnreadableError
+from agentsteps.documents.formats import READERS, read_markdown, read_text
+from agentsteps.documents.passages import passages
 from agentsteps.documents.progress import with_progress
 
 MAX_FILES = 50_000
-MAX_TEXT_BYTES = 50_000_000  # about 20,000 full pages
+MAX_FILE_BYTES = 250_000_000  # with its pictures
 NOT_DOCUMENTS = {"node_modules", "__pycache__", "site-packages", "__MACOSX", "Thumbs.db"}
-FORMATS = "Markdown, text, PDF, HTML or DOCX"
+GENERATED = ("-lock.json", ".min.js", ".min.css")
+FORMATS = "Markdown, text, PDF, HTML, DOCX, PPTX, XLSX, CSV or HWPX"
+SECRETS = re.compile(  # a name such as "client_secret_12" or "My passwords", not "password-policy"
+    r"(?i)([^\W_]+[-_. ])?(secrets?|credentials?|passwords|api[-_ ]?keys?|비밀번호)"
+    r"(\..*|[-_ (]*\d.*)?|password|token|service[-_]?account.*|kaggle|local_settings|wp-config"
+)
 
 Problems = dict[str, list[str]]  # a reason -> the files that it applies to
 
 
-def read_documents(path: str | Path) -> list[Document]:
-    """One Document for each file, or for each page of a PDF. What cannot be read is named."""
+def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
+    """One Document for each section, PDF page or piece of a table. What cannot be read is named.
+
+    A piece of a table has its header, and fits in `chunk_size`, so a splitter leaves it whole.
+    """
     root = Path(path).expanduser()
     if not root.exists():
         raise ExplainedError(f"There is no file or folder at {root}. Check the path.")
@@ -29,7 +40,7 @@ def read_documents(path: str | Path) -> list[Document]:
     problems: Problems = defaultdict(list)
     files = _find_files(root, problems) if root.is_dir() else [root]
     # Plain text shows its size without being opened, so too much of it is refused at once.
-    plain = [file for file in files if READERS.get(file.suffix.lower()) is read_text]
+    plain = [f for f in files if READERS.get(f.suffix.lower()) in (read_text, read_markdown)]
     _check_size(root, sum(file.stat().st_size for file in plain if file.is_file()))
 
     documents, size = [], 0
@@ -37,14 +48,14 @@ def read_documents(path: str | Path) -> list[Document]:
         # Dropping undecodable bytes of a name keeps it fit for JSON and for the terminal.
         source = file.relative_to(base).as_posix().encode(errors="replace").decode()
         try:
-            for document in _read_file(file, source, problems):
-                size += len(document.page_content.encode(errors="replace"))
+            if file != root and SECRETS.fullmatch(file.stem):
+                raise UnreadableError("its name suggests secrets. If it has none, rename it")
+            for document in _read_file(file, source, chunk_size, problems):
+                size += len(document.page_content.encode())
                 _check_size(root, size)
                 documents.append(document)
         except UnreadableError as error:
             problems[str(error)].append(source)
-        except OSError as error:
-            problems[f"it cannot be opened ({error.strerror})"].append(source)
 
     report = [f"Skipped {_some(names)}: {reason}." for reason, names in problems.items()]
     if not documents:
@@ -77,27 +88,36 @@ def _find_files(root: Path, problems: Problems) -> list[Path]:
 
 
 def _wanted(names: list[str]) -> list[str]:
-    """Leave out what is hidden or installed, and Word's lock files."""
-    return sorted(n for n in names if not n.startswith((".", "~$")) and n not in NOT_DOCUMENTS)
+    """Leave out what is hidden, installed or generated, and Word's lock files."""
+    visible = (name for name in sorted(names) if not name.startswith((".", "~$")))
+    return [name for name in visible if name not in NOT_DOCUMENTS and not name.endswith(GENERATED)]
 
 
-def _read_file(file: Path, source: str, problems: Problems) -> Iterator[Document]:
-    reader = READERS.get(file.suffix.lower())
-    if reader is None:
+def _read_file(file: Path, source: str, size: int, problems: Problems) -> Iterator[Document]:
+    if (reader := READERS.get(file.suffix.lower())) is None:
         raise UnreadableError(f"this type of file is not supported. Save it as {FORMATS}")
     if not file.is_file():
         raise UnreadableError("it is a broken link, or not a regular file")
-    pages = [page._replace(text=tidy(page.text)) for page in reader(file)]
-    scans = [str(page.number) for page in pages if page.scanned]
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise UnreadableError(f"it is past the limit of {MAX_FILE_BYTES // 10**6} MB. Split it")
+    try:
+        blocks = list(reader(file.read_bytes()))
+    except (UnreadableError, ImportError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # each converter has its own, and a Rust panic is no Exception
+        why = getattr(error, "strerror", None) or "it is damaged, encrypted or too complex"
+        raise UnreadableError(f"{why}. Save a new copy, with no password") from error
+    scans, found = [str(block) for block in blocks if isinstance(block, Scan)], False
     no_text = "it is a scan or a picture, with no text to read. Run it through OCR first"
-    if not any(page.text and not page.scanned for page in pages):
-        raise UnreadableError(no_text if scans else "it holds no text")
+    if scans and len(scans) == sum(isinstance(block, int) for block in blocks):
+        raise UnreadableError(no_text)
     if scans:
         problems[no_text].append(f"{source} (only page{'s' * (len(scans) > 1)} {_some(scans)})")
-    for page in pages:
-        if page.text:
-            where = {"page": page.number} if page.number else {}
-            yield Document(page.text, metadata={"source": source, **where})
+    for text, heading, page in passages(blocks, size):
+        where, found = {"source": source, "page": page, "heading": heading}, True
+        yield Document(text, metadata={key: value for key, value in where.items() if value})
+    if not found:
+        raise UnreadableError("it holds no text")
 
 
 def _check_size(root: Path, size: int) -> None:

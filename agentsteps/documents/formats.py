@@ -1,161 +1,148 @@
-"""One file, turned into its text."""
+"""Which files are read, and the readers of those that are text."""
 
+import json
 import re
-import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from html.parser import HTMLParser
-from pathlib import Path
-from typing import NamedTuple
-from xml.etree import ElementTree
+from io import BytesIO
+from typing import Any
 
 from agentsteps.base.text import decode
+from agentsteps.documents.blocks import (
+    MAX_TEXT_BYTES,
+    Block,
+    Heading,
+    UnreadableError,
+    check_size,
+    parse_markdown,
+)
+from agentsteps.documents.office import read_office, read_with_anydoc, unzipped
 
-MAX_MARKUP_BYTES = 200_000_000  # of one HTML file, or of the XML inside one DOCX file
-SCAN_CHARACTERS = 30  # a picture with less text than this, such as a page number, is a scan
-
-
-class UnreadableError(Exception):
-    """Why a file gives no text, and what to do about it."""
-
-
-class Page(NamedTuple):
-    text: str
-    number: int | None = None  # only a PDF has fixed pages
-    scanned: bool = False
-
-
-def tidy(text: str) -> str:
-    """The same text, whichever program saved it."""
-    text = "\n".join(line.rstrip() for line in text.splitlines())
-    text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufeff\ufffe]", "", text)
-    text = re.sub("[\xa0\u202f]", " ", text)
-    return unicodedata.normalize("NFC", re.sub(r"\n{3,}", "\n\n", text)).strip()
+_KEY = re.compile(  # a provider's key, or a value with a digit under a name such as "password"
+    r"PRIVATE KEY-----|\b(sk-|gsk_|hf_|gh[pos]_|xox[bp]-|AKIA|AIza)(?=[\w-]{,60}\d)[\w-]{16}"
+    r"""|(?i:password|secret|(api|secret)_?key|token)["']? ?[:=] ?["']"""
+    r"""(?=[^"']{,60}\d)[^"'\s]{8}"""
+)
 
 
-def _decoded(path: Path) -> str:
-    text = decode(path.read_bytes())
-    if text is None:
+def _decoded(data: bytes) -> str:
+    if len(data) > MAX_TEXT_BYTES:
+        raise UnreadableError(f"it is past the limit of {MAX_TEXT_BYTES // 10**6} MB. Split it")
+    if (text := decode(data)) is None:
         raise UnreadableError("it is not text in a known encoding. Save it as UTF-8")
     return text
 
 
-def read_text(path: Path) -> Iterator[Page]:
-    yield Page(_decoded(path))
+def read_text(data: bytes) -> Iterator[Block]:
+    yield _decoded(data)
 
 
-def read_pdf(path: Path) -> Iterator[Page]:
-    import pypdfium2 as pdfium
+def read_markdown(data: bytes) -> Iterator[Block]:
+    return parse_markdown(_decoded(data))
 
+
+def read_code(data: bytes) -> Iterator[str]:
+    if _KEY.search(text := _decoded(data)):
+        raise UnreadableError("it seems to hold a key or a password. Move that into .env")
+    yield text
+
+
+def read_json(data: bytes) -> Iterator[Block]:
+    check_size(data.count(b",") + data.count(b"[") + data.count(b"{"))
+    [text] = read_code(data)
     try:
-        with path.open("rb") as file, closing(pdfium.PdfDocument(file)) as pdf:
-            for number, page in enumerate(pdf, start=1):
-                with closing(page):
-                    text = page.get_textpage().get_text_range()
-                    pictures = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
-                    scanned = len(text.strip()) < SCAN_CHARACTERS and any(pictures)
-                yield Page(text, number, scanned)
-    except pdfium.PdfiumError as error:
-        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise UnreadableError("it is encrypted. Save a copy without the password") from error
-        raise UnreadableError("it is damaged, or not a PDF. Export it again") from error
+        value = json.loads(text, parse_float=str)  # 1.10 stays 1.10
+    except ValueError:  # JSON Lines, or JSON with comments
+        yield text
+        return
+    yield from _values(value, "")
 
 
-class _VisibleText(HTMLParser):
-    HIDDEN = frozenset({"script", "style", "template", "svg", "noscript"})
-    BREAKS = dict.fromkeys(["br", "li", "tr", "dt", "dd", "option"], "\n") | dict.fromkeys(
-        re.findall(
-            r"\w+",
-            "title h1 h2 h3 h4 h5 h6 p div pre blockquote table caption ul ol dl hr figure "
-            "figcaption main article section header footer nav aside details summary body",
-        ),
-        "\n\n",
+def _values(value: Any, path: str) -> Iterator[str]:
+    """Each small object on a line of its own, after the keys that lead to it."""
+    text = json.dumps(value, ensure_ascii=False)
+    if len(text) < 400 or not isinstance(value, dict | list):
+        yield f"{path}: {text}\n".removeprefix(": ")
+        return
+    pairs = list(value.items() if isinstance(value, dict) else enumerate(value))
+    if isinstance(value, dict) and isinstance(pairs[0][1], str | int):  # often its name
+        path += f"({str(pairs[0][1])[:40]})"
+    for key, part in pairs:
+        yield from _values(part, f"{path}.{key}".removeprefix("."))
+
+
+def read_notebook(data: bytes) -> Iterator[Block]:
+    for cell in json.loads(_decoded(data))["cells"]:
+        outputs = [
+            o.get("text") or o.get("data", {}).get("text/plain", "")
+            for o in cell.get("outputs", [])
+        ]
+        text = "\n".join("".join(lines) for lines in [cell["source"], *outputs]).encode()
+        yield from [*(read_markdown if cell["cell_type"] == "markdown" else read_code)(text), ""]
+
+
+def read_csv(data: bytes) -> Iterator[Block]:
+    text = re.sub(r'\A"?sep=.*', "", _decoded(data))  # a hint for Excel
+    widths = [max(map(line.count, ",;\t|")) + 1 for line in text.splitlines()]
+    check_size(len(widths) * max(widths, default=0))
+    return read_with_anydoc(text.encode(), "csv")
+
+
+def read_html(data: bytes) -> Iterator[Block]:
+    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+
+    html = re.sub(r"(?i)<sup>(?=[-\d])", "<sup>^", _decoded(data))
+    spans = re.findall(r"""(?i)(?:col|row)span=["']?(\d{1,4})""", html)
+    check_size(html.count("<") + sum(int(span) for span in spans))
+    options = ConversionOptions(
+        skip_images=True,
+        strip_tags=["a"],
+        include_document_structure=True,
+        preprocessing=PreprocessingOptions(remove_forms=False),  # some sites are one large form
     )
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts = ["\n"]
-        self.hidden = 0
-        self.preformatted = False
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.hidden += tag in self.HIDDEN
-        self.preformatted |= tag == "pre"
-        if tag in self.BREAKS:
-            self.parts.append(self.BREAKS[tag])
-        elif tag in ("td", "th") and not self.parts[-1].endswith("\n"):
-            self.parts.append("| " if self.parts[-1].endswith(" ") else " | ")
-
-    def handle_endtag(self, tag: str) -> None:
-        self.hidden = max(0, self.hidden - (tag in self.HIDDEN))
-        self.preformatted &= tag != "pre"
-        if self.BREAKS.get(tag) == "\n\n":
-            self.parts.append("\n\n")
-
-    def handle_data(self, data: str) -> None:
-        if not self.preformatted:
-            data = re.sub(r"\s+", " ", data)
-            data = data.lstrip() if self.parts[-1][-1].isspace() else data
-        if data and not self.hidden:
-            self.parts.append(data)
+    result = convert(html, options)
+    if result.warnings:
+        raise UnreadableError("its tags are nested too deeply. Print it to PDF")
+    text, at = re.sub(r"(?s)\A---\n.*?\n---\n", "", result.content or ""), 0
+    yield Heading(0, result.metadata.document.title or "")
+    for table in result.tables:  # their Markdown has lost the merged cells
+        start, cells = text.find(table.markdown, at), table.grid.cells
+        if start >= 0 and table.grid.cols > 1 and not any("\n\n" in c.content for c in cells):
+            yield from parse_markdown(text[at:start] + re.split(r"(?m)^[|-]", table.markdown)[0])
+            check_size(sum(cell.row_span * cell.col_span for cell in cells))
+            rows: list[dict[int, str]] = [{} for _ in range(table.grid.rows)]
+            at = start + len(table.markdown)
+            for cell in cells:
+                left = next(n for n in range(cell.col, 10**6) if n not in rows[cell.row])
+                for row in rows[cell.row : cell.row + cell.row_span]:
+                    row |= dict.fromkeys(range(left, left + cell.col_span), cell.content)
+            yield [[row.get(n, "") for n in range(max(row, default=0) + 1)] for row in rows]
+    yield from parse_markdown(text[at:])
 
 
-def read_html(path: Path) -> Iterator[Page]:
-    _check_markup_size(path.stat().st_size)
-    parser = _VisibleText()
-    # Older Pythons raise on an unknown <![...]>, which a browser takes for a comment.
-    parser.feed(_decoded(path).replace("<![", "<! ["))
-    parser.close()
-    yield Page("".join(parser.parts))
+def read_hwpx(data: bytes) -> Iterator[Block]:
+    from hwpx import HwpxDocument
+
+    unzipped(data)  # refuses what is too large
+    return parse_markdown(HwpxDocument.open(BytesIO(data)).text.markdown().replace("<br>", " "))
 
 
-def read_docx(path: Path) -> Iterator[Page]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = archive.namelist()
-            parts = [
-                archive.getinfo(name)
-                for kind in ("document", "footnotes", "endnotes", "header", "footer")
-                for name in names
-                if re.fullmatch(rf"word/{kind}\d*\.xml", name)
-            ]
-            if not parts:
-                raise zipfile.BadZipFile
-            _check_markup_size(sum(part.file_size for part in parts))
-            roots = (ElementTree.fromstring(archive.read(part)) for part in parts)
-            yield Page("".join(map(_word_text, roots)))
-    except (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, RuntimeError) as error:
-        raise UnreadableError(
-            "it is encrypted, damaged, or not a DOCX file. Save it again without a password"
-        ) from error
+def read_pdf(data: bytes) -> Iterator[Block]:
+    from agentsteps.documents import pdf
+
+    return pdf.read_pdf(data)
 
 
-def _word_text(element: ElementTree.Element) -> str:
-    tag = element.tag.rpartition("}")[2]
-    if tag == "t":
-        return element.text or ""
-    if tag in ("pPr", "del", "moveFrom", "Fallback"):  # layout, tracked deletions, a second copy
-        return ""
-    if tag == "tr":
-        cells = (" ".join(_word_text(cell).split()) for cell in element)
-        return " | ".join(filter(None, cells)) + "\n"
-    endings = {"p": "\n\n", "tbl": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
-    return "".join(map(_word_text, element)) + endings.get(tag, "")
-
-
-def _check_markup_size(size: int) -> None:
-    if size > MAX_MARKUP_BYTES:
-        raise UnreadableError(f"it holds over {MAX_MARKUP_BYTES // 10**6} MB of markup. Split it")
-
-
-READERS: dict[str, Callable[[Path], Iterator[Page]]] = {
-    ".md": read_text,
-    ".markdown": read_text,
-    ".txt": read_text,
-    ".pdf": read_pdf,
-    ".html": read_html,
-    ".htm": read_html,
-    ".docx": read_docx,
+_CODE = "py pyi js jsx mjs ts tsx java kt scala go rs c h cc cpp hpp cs swift rb php r lua dart sql"
+_SUFFIXES: dict[Callable[[bytes], Iterator[Block]], str] = {
+    read_text: "txt",
+    read_markdown: "md markdown mdx rst",
+    read_code: f"{_CODE} sh ps1 bat css vue tex",
+    read_json: "json jsonl",
+    read_notebook: "ipynb",
+    read_csv: "csv tsv",
+    read_html: "html htm",
+    read_office: "docx pptx xlsx xlsm",
+    read_hwpx: "hwpx",
+    read_pdf: "pdf",
 }
+READERS = {f".{suffix}": read for read, names in _SUFFIXES.items() for suffix in names.split()}

@@ -1,8 +1,8 @@
 """Keyword scores: BM25 over the terms of terms.py."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from itertools import count
 
 import numpy as np
@@ -20,30 +20,33 @@ class KeywordIndex:
             [numbers[term] for term in terms(words(text)) or [""]]
             for text in with_progress(texts, "Indexing keywords.")
         ]
-        self.size = len(texts)
+        bm25 = bm25s.BM25(k1=1.2)
+        bm25.index((corpus, dict(numbers)), create_empty_token=False, show_progress=False)
+        self.size, self.numbers, self.matrix = len(texts), bm25.vocab_dict, bm25.scores
         self.stopwords = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
-        self.bm25 = bm25s.BM25(k1=1.2)
-        self.bm25.index((corpus, dict(numbers)), create_empty_token=False, show_progress=False)
 
-    def scores(self, query: str) -> np.ndarray:
-        """One score for each text. They rank the texts, but have no scale of their own."""
+    def z_scores(self, query: str) -> np.ndarray:
+        """Each text's score, in standard deviations from the mean, so that cosines can be added."""
         # Words such as "what" count half. A number counts double, to make up for its few terms.
-        telling = self._telling_words(query)
-        numbers = [word for word in telling if word.isdecimal()]
-        found = terms(words(query)) + terms(telling) + terms(numbers) * 2
-        found += [term for term in found if term[0] == "="]
-        return np.asarray(self.bm25.get_scores_from_ids(self.bm25.get_tokens_ids(found)))
+        telling = [word for word in words(query) if word not in self.stopwords]
+        found = (
+            terms(words(query)) + terms(telling) + terms([w for w in telling if w.isdecimal()]) * 2
+        )
+        scores = np.zeros(self.size, "float32")
+        for term, times in Counter(found + [term for term in found if term[0] == "="]).items():
+            column = self._column(term)
+            np.add.at(scores, self.matrix["indices"][column], times * self.matrix["data"][column])
+        return np.asarray((scores - scores.mean()) / (scores.std() or 1), dtype=float)
 
-    def coverage(self, query: str, text: str) -> float:
-        """How much of the query stands in the text, from 0 to 1. Rare terms count for more."""
-        rarity = {term: self._rarity(term) for term in terms(self._telling_words(query))}
-        shared = rarity.keys() & terms(words(text))
-        return sum(rarity[term] for term in shared) / (sum(rarity.values()) or 1)
+    def coverage(self, query: str) -> Callable[[str], float]:
+        """How much of the query stands in a text, from 0 to 1. Rare terms count for more."""
+        telling = terms([word for word in words(query) if word not in self.stopwords])
+        holders = {term: len(self.matrix["indices"][self._column(term)]) for term in telling}
+        rarity = {term: math.log(1 + self.size / max(1, n)) for term, n in holders.items()}
+        total = sum(rarity.values()) or 1
+        return lambda text: sum(rarity[t] for t in rarity.keys() & terms(words(text))) / total
 
-    def _telling_words(self, query: str) -> list[str]:
-        return [word for word in words(query) if word not in self.stopwords]
-
-    def _rarity(self, term: str) -> float:
-        number, starts = self.bm25.vocab_dict.get(term), self.bm25.scores["indptr"]
-        texts_with_it = 1 if number is None else starts[number + 1] - starts[number]
-        return math.log(1 + self.size / texts_with_it)
+    def _column(self, term: str) -> slice:
+        """Where the matrix holds the scores of the texts with this term."""
+        number, starts = self.numbers.get(term), self.matrix["indptr"]
+        return slice(0) if number is None else slice(starts[number], starts[number + 1])

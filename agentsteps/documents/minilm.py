@@ -15,6 +15,8 @@ from agentsteps.base.terminal import err
 from agentsteps.documents.terms import hashed_vector, is_mostly_latin, words
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+SIZES = {"tokenizer.json": 711_661, "onnx/model_quantized.onnx": 22_972_370}
 MAX_TOKENS = 256  # the length that the model was published for
 
 
@@ -75,15 +77,17 @@ def _network() -> Any:
 
 
 def _fetch(name: str) -> Path:
-    """A file of the model. Once it is on disk, the hub is never asked again."""
+    """A file of the model. Once all of it is on disk, the hub is never asked again."""
     folder = cache_folder() / "all-MiniLM-L6-v2"
-    if not (folder / name).is_file():
+    if not (folder / name).is_file() or (folder / name).stat().st_size != SIZES[name]:
         from huggingface_hub import hf_hub_download
 
         if name.endswith(".onnx"):
             err.print(f"Downloading the embedding model {REPOSITORY} (24 MB, once) to {folder}")
         try:
-            hf_hub_download(REPOSITORY, name, local_dir=folder)
+            hf_hub_download(
+                REPOSITORY, name, revision=REVISION, local_dir=folder, force_download=True
+            )
         except Exception as error:  # the hub, its HTTP client and the disk each have their own
             raise ExplainedError(
                 f"Could not download the embedding model {REPOSITORY} to {folder} "

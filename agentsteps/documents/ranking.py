@@ -1,10 +1,8 @@
-"""Keyword scores, blended with those of a vector search.
+"""Embeddings find a paraphrase and miss a rare name or number. Keywords do the opposite."""
 
-Embeddings find a paraphrase and miss a rare name or number; keywords do the opposite.
-"""
-
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from statistics import NormalDist
 
 import numpy as np
 from langchain_core.documents import Document
@@ -18,6 +16,7 @@ from agentsteps.documents.keywords import KeywordIndex
 MIN_COSINE = 0.3
 MIN_COVERAGE = 0.4
 MIN_COVERAGE_ALONE = 0.26  # lower, where no cosine can come to a paraphrase's rescue
+NEAREST = 256  # the vector search is asked for this many. The others tie with the last of them.
 
 Search = Callable[[str, int], list[tuple[Document, float]]]
 
@@ -25,39 +24,53 @@ Search = Callable[[str, int], list[tuple[Document, float]]]
 def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embeddings) -> Search:
     """The same search, ranking by keywords too. `search` must score by cosine similarity.
 
-    Each Document that it returns says in `metadata["relevant"]` whether it matches at all.
+    Each Document starts with its heading, and says in `metadata["relevant"]` if it matches at all.
     """
-    unique: dict[tuple[str, Any], Document] = {}
-    for chunk in chunks:  # a file that repeats itself must not fill every place
-        unique.setdefault((chunk.page_content, chunk.metadata.get("source")), chunk)
-    distinct, texts = list(unique.values()), [text for text, _ in unique]
-    keywords, trust = KeywordIndex(texts), trust_in(embeddings)
-    trusts = np.array([trust(text) for text in texts])
+    copies: dict[str, dict[str, Document]] = defaultdict(dict)  # a passage -> its chunk by source
+    rows: dict[str, list[int]] = defaultdict(list)  # a chunk's text -> its passages' numbers
+    for chunk in sorted(chunks, key=lambda chunk: len(chunk.metadata.get("source", ""))):
+        heading, text = chunk.metadata.get("heading", ""), chunk.page_content
+        if text != heading:
+            passage = text if text.startswith(heading) else f"{heading}\n{text}"
+            rows[text] += [] if passage in copies else [len(copies)]
+            copies[passage].setdefault(chunk.metadata.get("source", ""), chunk)
+    passages, trust = list(copies), trust_in(embeddings)
+    texts = ["\n".join([*list(copies[passage])[:10], passage]) for passage in passages]
+    keywords, trusts = KeywordIndex(texts), np.array([trust(passage) for passage in passages])
 
     def blended(query: str, k: int) -> list[tuple[Document, float]]:
-        scores = z_scores(keywords.scores(query))
-        cosines, weights = np.zeros(len(texts)), np.zeros(len(texts))
-        if query.strip() and (query_trust := trust(query)):
-            by_text = {chunk.page_content: score for chunk, score in search(query, len(chunks))}
-            cosines = np.array([by_text[text] for text in texts])
-            weights = np.minimum(query_trust, trusts)
+        scores, coverage = keywords.z_scores(query), keywords.coverage(query)
+        weights = np.minimum(trust(query) if query.strip() else 0, trusts)
+        cosines = np.zeros(len(texts))
+        if weights.any():
+            found = search(query, max(k, NEAREST))
+            cosines[:] = found[-1][1]
+            for chunk, cosine in found:
+                for row in rows[chunk.page_content]:
+                    cosines[row] = cosine
             # When even the best match lacks most of the query's words, the query is a
             # paraphrase, and the keyword ranking is mostly chance.
-            covered = keywords.coverage(query, texts[scores.argmax()])
-            scores *= np.clip(covered / MIN_COVERAGE, 1 - weights.max(), 1)
-            scores += weights * z_scores(cosines)
-        best = np.argsort(-scores, kind="stable")[:k]
-        return [(judged(query, distinct[i], cosines[i], weights[i]), scores[i]) for i in best]
-
-    def judged(query: str, chunk: Document, cosine: float, weight: float) -> Document:
-        coverage = keywords.coverage(query, chunk.page_content)
-        bar = np.interp(weight, [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
-        relevant = bool(cosine * weight >= MIN_COSINE or coverage >= bar)
-        return Document(chunk.page_content, metadata={**chunk.metadata, "relevant": relevant})
+            scores *= np.clip(coverage(texts[scores.argmax()]) / MIN_COVERAGE, 1 - weights.max(), 1)
+            mean, spread = _distribution([cosine for _, cosine in found], len(chunks))
+            scores += weights * (cosines - mean) / (spread or 1)
+        results, best = [], np.argpartition(-scores, min(k, len(texts)) - 1)[:k]
+        for i in sorted(best, key=lambda i: (-scores[i], i)):
+            bar = np.interp(weights[i], [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
+            relevant = bool(cosines[i] * weights[i] >= MIN_COSINE or coverage(texts[i]) >= bar)
+            metadata = copies[passages[i]][max(copies[passages[i]], key=coverage)].metadata
+            where = {key: value for key, value in metadata.items() if key != "heading"}
+            results.append(
+                (Document(passages[i], metadata=where | {"relevant": relevant}), scores[i])
+            )
+        return results
 
     return blended
 
 
-def z_scores(scores: np.ndarray) -> np.ndarray:
-    """Scores as standard deviations from their mean, so that two kinds can be added."""
-    return np.asarray((scores - scores.mean()) / (scores.std() or 1), dtype=float)
+def _distribution(best: list[float], total: int) -> tuple[float, float]:
+    """The mean and standard deviation of `total` scores, from the best of them."""
+    if total < 1.2 * len(best) or len(best) < NEAREST:
+        return float(np.mean(best)), float(np.std(best))
+    high, low = (NormalDist().inv_cdf(1 - rank / total) for rank in (len(best) // 8, len(best)))
+    spread = max(0.01, (best[len(best) // 8] - best[-1]) / (high - low))
+    return best[-1] - low * spread, spread

@@ -33,7 +33,7 @@ def chat_model(name: str | None = None, **options: Any) -> BaseChatModel:
 
 def embedding_model() -> Embeddings:
     """The model that EMBEDDING_MODEL names."""
-    from agentsteps.documents.embeddings import build_embeddings
+    from agentsteps.models.embeddings import build_embeddings
 
     return build_embeddings(load_settings())
 

@@ -1,33 +1,70 @@
-"""Small PDF and DOCX files, written from scratch."""
+"""Small PDF and Office files, written from scratch."""
 
+import re
 import textwrap
 import zipfile
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 PICTURE = b"q 400 0 0 400 100 200 cm BI /W 1 /H 1 /CS /G /BPC 8 ID \x80 EI Q\n"
-WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+OOXML = "http://schemas.openxmlformats.org"
+RELATIONS = f"{OOXML}/officeDocument/2006/relationships"
+
+
+def drawn(*texts: tuple[float, float, str], size: int = 10) -> bytes:
+    """What puts each text at its x and y on a page."""
+    return b"".join(
+        f"BT /F {size} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET\n".encode()
+        for x, y, text in texts
+    )
+
+
+def drawn_table(rows: Sequence[Sequence[str]], ruled: bool) -> bytes:
+    """A line end in a cell wraps it."""
+    page = b""
+    for r, row in enumerate(rows):
+        for c, cell in enumerate(row):
+            x, y = 50 + 90 * c, 700 - 30 * r
+            page += f"{x} {y} 90 30 re S\n".encode() * ruled
+            page += drawn(*((x + 4, y + 18 - 12 * n, t) for n, t in enumerate(cell.splitlines())))
+    return page
 
 
 def write_pdf(
-    path: Path, pages: Sequence[str], pictures: Sequence[int] = (), locked: bool = False
+    path: Path,
+    pages: Sequence[str | bytes],
+    pictures: Sequence[int] = (),
+    locked: bool = False,
+    field: str = "",
 ) -> Path:
-    """One page for each text. The pages numbered in `pictures` also show an image."""
+    """One page for each text or drawing. The pages numbered in `pictures` also show an image.
+
+    `field` is the value in a form field on every page.
+    """
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>".encode(),
         b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
     ]
-    for number, text in enumerate(pages, start=1):
-        lines = [line for part in text.splitlines() for line in textwrap.wrap(part, 100)]
-        shown = "".join(f"<{line.encode('cp1252', 'replace').hex()}> Tj T* " for line in lines)
-        stream = PICTURE * (number in pictures) + f"BT /F 10 Tf 12 TL 40 750 Td {shown}ET".encode()
+    look = 4 + 2 * len(pages)
+    widget = f"<< /Subtype /Widget /FT /Tx /F 4 /Rect [200 745 300 760] /AP << /N {look} 0 R >> >>"
+    fonts = "/Resources << /Font << /F 3 0 R >> >>"
+    for number, page in enumerate(pages, start=1):
+        if isinstance(page, str):
+            lines = [line for part in page.splitlines() for line in textwrap.wrap(part, 100)]
+            shown = "".join(f"<{line.encode('cp1252', 'replace').hex()}> Tj T* " for line in lines)
+            page = f"BT /F 10 Tf 12 TL 40 750 Td {shown}ET".encode()
+        stream = PICTURE * (number in pictures) + page
         objects += [
-            b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents %d 0 R "
-            b"/Resources << /Font << /F 3 0 R >> >> >>" % (len(objects) + 2),
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R"
+            f" {fonts} /Annots [{widget * bool(field)}] >>".encode(),
             b"<< /Length %d >>\nstream\n%s\nendstream" % (len(stream), stream),
         ]
+    value = drawn((2, 5, field))
+    form = f"<< /Subtype /Form /BBox [0 0 100 15] {fonts} /Length {len(value)} >>"
+    objects.append(b"%s\nstream\n%s\nendstream" % (form.encode(), value))
     data, offsets = b"%PDF-1.4\n", b""
     for number, body in enumerate(objects, start=1):
         offsets += b"%010d 00000 n \n" % len(data)
@@ -42,8 +79,72 @@ def write_pdf(
     return path
 
 
-def write_docx(path: Path, body: str, **other_parts: str) -> Path:
+def _package(path: Path, parts: dict[str, str], links: dict[str, dict[str, str]]) -> Path:
+    """`links` maps a .rels file to its targets, each under its type."""
+    for name, targets in links.items():
+        items = "".join(
+            f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="{target}"/>'
+            for kind, target in targets.items()
+        )
+        namespace = f"{OOXML}/package/2006/relationships"
+        parts[name] = f'<Relationships xmlns="{namespace}">{items}</Relationships>'
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, xml in {"document": body, **other_parts}.items():
-            archive.writestr(f"word/{name}.xml", f'<document xmlns="{WORD}">{xml}</document>')
+        for name, xml in parts.items():
+            archive.writestr(name, xml)
     return path
+
+
+def write_docx(path: Path, body: str, **other_parts: str) -> Path:
+    """Tags and attributes get Word's prefix, so write <p> for <w:p>."""
+    parts = {}
+    for name, xml in {"document": f"<body>{body}</body>", **other_parts}.items():
+        xml = re.sub(r"(</?| (?=\w+=\"))(?=\w)", r"\1w:", xml)
+        namespace = f"{OOXML}/wordprocessingml/2006/main"
+        parts[f"word/{name}.xml"] = f'<w:{name} xmlns:w="{namespace}">{xml}</w:{name}>'
+    links = {
+        "_rels/.rels": {"officeDocument": "word/document.xml"},
+        "word/_rels/document.xml.rels": {name: f"{name}.xml" for name in other_parts},
+    }
+    return _package(path, parts, links)
+
+
+def marked_up(rows: Sequence[Sequence[str]], row: str, cell: str) -> str:
+    """The rows, with each cell and each row put into its template."""
+    return "".join(row.format("".join(cell.format(escape(c)) for c in cells)) for cells in rows)
+
+
+def write_xlsx(path: Path, rows: Sequence[Sequence[str]], more: str = "") -> Path:
+    spaces = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{RELATIONS}"'
+    cells = marked_up(rows, "<row>{}</row>", '<c t="inlineStr"><is><t>{}</t></is></c>')
+    sheets = '<sheets><sheet name="Sheet1" sheetId="1" r:id="worksheet"/></sheets>'
+    parts = {
+        "xl/workbook.xml": f"<workbook {spaces}>{sheets}</workbook>",
+        "xl/sheet.xml": f"<worksheet {spaces}><sheetData>{cells}</sheetData>{more}</worksheet>",
+    }
+    links = {
+        "_rels/.rels": {"officeDocument": "xl/workbook.xml"},
+        "xl/_rels/workbook.xml.rels": {"worksheet": "sheet.xml"},
+    }
+    return _package(path, parts, links)
+
+
+def write_pptx(path: Path, rows: Sequence[Sequence[str]]) -> Path:
+    """One slide, with a table."""
+    spaces = (
+        f'xmlns="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" '
+        f'xmlns:r="{RELATIONS}"'
+    )
+    cell = "<a:tc><a:txBody><a:p><a:r><a:t>{}</a:t></a:r></a:p></a:txBody></a:tc>"
+    table = f"<a:tbl>{marked_up(rows, '<a:tr>{}</a:tr>', cell)}</a:tbl>"
+    frame = f"<graphicFrame><a:graphic><a:graphicData>{table}</a:graphicData></a:graphic>"
+    frame += "</graphicFrame>"
+    slides = '<sldIdLst><sldId id="256" r:id="slide"/></sldIdLst>'
+    parts = {
+        "ppt/presentation.xml": f"<presentation {spaces}>{slides}</presentation>",
+        "ppt/slide.xml": f"<sld {spaces}><cSld><spTree>{frame}</spTree></cSld></sld>",
+    }
+    links = {
+        "_rels/.rels": {"officeDocument": "ppt/presentation.xml"},
+        "ppt/_rels/presentation.xml.rels": {"slide": "slide.xml"},
+    }
+    return _package(path, parts, links)

@@ -92,8 +92,18 @@ def test_a_refused_download_is_explained(no_hub):
 def test_the_hub_is_not_asked_about_a_file_that_is_on_disk(no_hub):
     path = cache_folder() / "all-MiniLM-L6-v2" / "tokenizer.json"
     path.parent.mkdir(parents=True)
-    path.touch()
+    path.write_bytes(bytes(minilm.SIZES["tokenizer.json"]))
     assert minilm._fetch("tokenizer.json") == path
+
+
+def test_a_file_that_was_cut_short_is_fetched_again_at_the_pinned_revision(monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **how: asked.append(how))
+    path = cache_folder() / "all-MiniLM-L6-v2" / "tokenizer.json"
+    path.parent.mkdir(parents=True)
+    path.write_text("{")
+    minilm._fetch("tokenizer.json")
+    assert [(how["revision"], how["force_download"]) for how in asked] == [(minilm.REVISION, True)]
 
 
 def test_the_english_model_is_not_run_on_other_scripts(no_hub, folder, monkeypatch):

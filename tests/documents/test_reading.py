@@ -1,16 +1,19 @@
 import html
+import json
 import random
 import unicodedata
 
 import pytest
 
 from agentsteps.base.errors import ExplainedError
-from agentsteps.documents import HANDBOOK, formats, read_documents
+from agentsteps.documents import HANDBOOK, blocks, formats, read_documents
 from agentsteps.documents import folder as folder_module
-from tests.documents.samples import write_docx, write_pdf
+from tests.documents.samples import drawn, write_docx, write_pdf, write_xlsx
 
 KOREAN = "회의록\n\n출시일은 3월 14일입니다. 담당자는 개발팀입니다."
 FRENCH = "Café notes\n\nThe crème brûlée costs €7 — “a bargain”."
+CHINESE = "季度会议改到周四上午十点，请各部门提前准备预算材料。"  # noqa: RUF001
+TURKISH = "Şirket yemeği perşembe günü öğleden sonra başlıyor, lütfen geç kalmayın."  # noqa: RUF001
 LONG = "This page holds a whole sentence of real text."
 
 
@@ -21,7 +24,9 @@ def texts(path):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [(KOREAN, e) for e in ("utf-8", "utf-8-sig", "utf-16", "cp949")]
-    + [(FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "cp1252")],
+    + [(FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "cp1252")]
+    + [(CHINESE, "gbk"), (TURKISH, "cp1254"), ("a " * 150_000 + KOREAN, "utf-8")],
+    ids=lambda value: value[:9],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_every_way_of_saving_gives_the_same_text(folder, text, encoding, newline):
@@ -31,7 +36,12 @@ def test_every_way_of_saving_gives_the_same_text(folder, text, encoding, newline
 def test_valid_utf8_is_never_taken_for_another_encoding(folder):
     text = (HANDBOOK / "leaky-bucket.md").read_text("utf-8").strip()
     text = text.replace("SMS gateway.", "SMS gateway. Vië Röfä-Boçtésö")
-    assert texts(folder({"a.md": text})) == [text]
+    assert texts(folder({"a.txt": text})) == [text]
+
+
+def test_a_page_is_read_in_the_charset_that_it_declares(folder):
+    page = '<meta charset="koi8-r"><p>да</p>'.encode("koi8-r")
+    assert texts(folder({"a.html": page})) == ["да"]
 
 
 def test_colour_codes_and_soft_hyphens_are_dropped(folder):
@@ -60,7 +70,7 @@ def test_a_pdf_keeps_its_page_numbers_past_a_blank_page(tmp_path, capsys):
 
 def test_what_cannot_be_read_is_named_and_the_rest_loads(folder, capsys):
     root = folder(
-        {"ok.md": "fine", "broken.pdf": "%PDF-1.4 no", "sheet.xlsx": "x", "bad.docx": "x"}
+        {"ok.md": "fine", "broken.pdf": "%PDF-1.4 no", "sheet.numbers": "x", "bad.docx": "x"}
     )
     (root / "binary.txt").write_bytes(bytes(range(256)) * 8)
     write_pdf(root / "scan.pdf", ["", "2"], pictures=[1, 2])
@@ -70,7 +80,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_loads(folder, capsys):
     lines = capsys.readouterr().err.splitlines()
     for name, reason in {
         "broken.pdf": "damaged",
-        "sheet.xlsx": "not supported",
+        "sheet.numbers": "not supported",
         "bad.docx": "damaged",
         "binary.txt": "not text",
         "scan.pdf": "OCR",
@@ -113,27 +123,108 @@ def test_the_limits_hold_for_other_formats(folder, monkeypatch, limit):
         read_documents(folder({"a.html": "<p>alpha", "b.html": "<p>beta"}))
 
 
-def test_a_docx_that_unpacks_past_the_limit_is_not_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_MARKUP_BYTES", 5000)
-    with pytest.raises(ExplainedError, match="markup"):
-        read_documents(write_docx(tmp_path / "a.docx", "<p/>" * 5000))
+def test_too_many_cells_or_tags_are_refused_before_conversion(folder, monkeypatch, capsys):
+    monkeypatch.setattr(blocks, "MAX_ELEMENTS", 500)
+    files = {
+        "tags.html": "<a " * 600,
+        "span.html": "<table><tr><td colspan=900>a",
+        "ragged.csv": "a," * 30 + "\nb" * 30,
+        "lines.md": "a\n" * 600,
+        "list.json": json.dumps([0] * 600),
+    }
+    root = folder(files | {"ok.md": "fine"})
+    write_docx(root / "empty.docx", "<p/>" * 2000)
+    write_xlsx(root / "far.xlsx", [["a"]], '<row r="90"><c r="Z90"><v>1</v></c></row>')
+    assert texts(root) == ["fine"]
+    [line] = capsys.readouterr().err.splitlines()
+    assert "over 500" in line and all(name in line for name in [*files, "empty.", "far."])
+
+
+def test_files_that_hold_secrets_stay_out_and_are_named(folder, capsys):
+    secret = dict.fromkeys(
+        ["credentials.json", "client_secret_12-ab.json", "Chrome Passwords.csv", "secrets.txt"], "x"
+    ) | {
+        "config.json": '{"db": {"password": "hunter2hunter2"}}',
+        "bot.py": 'client = Client("sk-' + "a1" * 20 + '")',
+        "run.ipynb": json.dumps(
+            {"cells": [{"cell_type": "code", "source": "api_key='a1b2c3d4e5'"}]}
+        ),
+        "id.pem": "x",
+        "prod.env": "x",
+        "compose.yaml": "x",
+    }
+    harmless = {
+        "password-policy.md": "Use long ones.",
+        "token_bucket.py": 'api_key = os.environ["KEY_2"]\ntoken = "your-token-here"',
+    }
+    assert texts(folder(secret | harmless)) == list(harmless.values())
+    named = capsys.readouterr().err
+    assert all(name in named for name in secret)
 
 
 def test_html_gives_what_a_reader_sees(folder):
     page = """<title>Plans</title><style>p {}</style><script>var a = "<p>no</p>"</script>
-    <!-- no --><p>Fish &amp;
-       <b>ch</b>ips<br>to&nbsp;go<table><tr><td>Free<td>5<tr><td>Pro</td> <td>50</table>
-    <pre>if a:\n    b</pre>"""
-    expected = "Plans\n\nFish & chips\nto go\n\nFree | 5\nPro | 50\n\nif a:\n    b"
-    assert texts(folder({"a.html": page})) == [expected]
+    <!-- no --><form><p>Fish &amp; <a href="/x">chips</a> to&nbsp;go, 10<sup>3</sup></p></form>
+    <svg><path d="M0"/><p>After a picture"""
+    assert texts(folder({"a.html": page})) == ["Plans\nFish & chips to go, 10^3\n\nAfter a picture"]
 
 
-def test_docx_gives_paragraphs_tables_and_notes_but_no_deletions(tmp_path):
-    body = """<p><pPr><tabs><tab/></tabs></pPr><r><t>Laun</t></r><del><r><t>no</t></r></del>
-    <ins><r><t>ch</t><tab/><t>day</t></r></ins></p>
-    <tbl><tr><tc><p><r><t>Free</t></r></p></tc><tc><p><r><t>5</t></r></p></tc></tr></tbl>"""
-    path = write_docx(tmp_path / "a.docx", body, footnotes="<p><r><t>A note.</t></r></p>")
-    assert texts(path) == ["Launch\tday\n\nFree | 5\n\nA note."]
+def test_docx_gives_headers_notes_and_superscripts_but_no_deletions(tmp_path):
+    body = """<p><r><t>Laun</t></r><del><r><delText>no</delText></r></del><ins><r><t>ch 10</t></r>
+    </ins><r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r>
+    <r><footnoteReference id="2"/></r></p>"""
+    note = '<footnote id="2"><p><r><t>A note.</t></r></p></footnote>'
+    header = "<p><r><t>R&amp;</t></r><r><t>D</t></r></p>"
+    [text] = texts(write_docx(tmp_path / "a.docx", body, footnotes=note, header1=header))
+    assert text == "R&D\nLaunch 10^3[fn2]\n\n[fn2] A note."
+
+
+def test_a_pdf_keeps_form_values_columns_and_superscripts(tmp_path):
+    left = ["The ferry leaves the quay at", "nine in the morning and is", "back before the night."]
+    right = ["Tickets are sold on the pier", "and cost four euros for a", "child under twelve."]
+    lines = [(x, 700 - 12 * n, t[n]) for n in range(3) for x, t in ((50, left), (300, right))]
+    power = drawn((50, 700, "Area: 10")) + drawn((89, 704, "3"), size=6)
+    assert texts(write_pdf(tmp_path / "a.pdf", [drawn(*lines), power])) == [
+        "\n".join([*left, "", *right]),
+        "Area: 10^3",
+    ]
+    assert texts(write_pdf(tmp_path / "b.pdf", [drawn((50, 750, "Name:"))], field="Ana")) == [
+        "Name: Ana"
+    ]
+
+
+def test_code_is_read_as_it_stands_and_a_notebook_without_its_pictures(folder):
+    code = "# not a heading\nrate = 3"
+    outputs = [{"text": ["3\n"]}, {"data": {"image/png": "AAAA"}}]
+    cells = [
+        {"cell_type": "markdown", "source": ["# Rates"]},
+        {"cell_type": "code", "source": code, "outputs": outputs},
+    ]
+    files = {"a.py": code, "b.ipynb": json.dumps({"cells": cells})}
+    assert texts(folder(files)) == [code, f"Rates\n{code}\n3"]
+
+
+def test_json_keeps_each_value_with_the_keys_above_it(folder):
+    data = {"plans": [{"name": f"요금제 {n}", "seats": n} for n in range(40)]}
+    first, second = texts(folder({"a.json": json.dumps(data), "b.json": "// note\n{}"}))
+    assert 'plans.39: {"name": "요금제 39", "seats": 39}' in first.split("\n\n")
+    assert second == "// note\n{}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "# Fees\n\n## Europe\n\nNine.\n\n## Asia ##\n```\n# Ten.\n```\n## Later"),
+        (
+            "a.rst",
+            "====\nFees\n====\n\nEurope\n------\nNine.\n\n"
+            "Asia\n----\n```\n# Ten.\n```\n\nLater\n-----",
+        ),
+    ],
+)
+def test_a_section_starts_with_the_headings_above_it(folder, name, text):
+    expected = ["Fees > Europe\nNine.", "Fees > Asia\n```\n# Ten.\n```", "Fees > Later"]
+    assert texts(folder({name: text})) == expected
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -164,6 +255,7 @@ def test_a_damaged_file_never_stops_the_others(folder, seed):
     draw, root = random.Random(seed), folder({"ok.md": "fine", "a.html": "<p>a<![if x]>b</p>" * 9})
     write_pdf(root / "a.pdf", [LONG, LONG])
     write_docx(root / "a.docx", f"<p><r><t>{LONG}</t></r></p>")
+    write_xlsx(root / "a.xlsx", [["a", "b"], ["1", "2"]])
     for path in sorted(root.glob("a.*")):
         for number in range(12):
             data = bytearray(path.read_bytes())

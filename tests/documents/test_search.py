@@ -2,9 +2,12 @@
 import random
 import unicodedata
 
+import numpy as np
 import pytest
+from langchain_core.documents import Document
+from langchain_core.embeddings import DeterministicFakeEmbedding
 
-from agentsteps.documents import terms
+from agentsteps.documents import ranking, terms, with_keywords
 from step6_rag import build_retriever
 
 # The question spells its words differently from the text: inflected, compounded or unspaced.
@@ -51,6 +54,45 @@ def test_the_three_best_come_back_and_say_whether_they_are_relevant():
 @pytest.mark.parametrize("text", ["Only this.", "***", ("Again and again. " * 20 + "\n\n") * 4])
 def test_few_chunks_are_neither_padded_nor_repeated(folder, text):
     assert len(build_retriever(folder({"a.md": text})).invoke("only again")) == 1
+
+
+def test_copies_of_a_file_count_once(folder):
+    copies = dict.fromkeys(["plan (1).md", "plan.md", "old/plan.md"], "The launch date is 3 May.")
+    retriever = build_retriever(folder(copies | {"news.md": "We moved the launch to 9 June."}))
+    found = retriever.invoke("What is the launch date?")
+    assert [d.metadata["source"] for d in found] == ["plan.md", "news.md"]
+    assert retriever.invoke("the old launch date")[0].metadata["source"] == "old/plan.md"
+
+
+def test_a_passage_is_found_by_its_path(folder):
+    files = {"2023/trip.md": "We go to Rome.", "2024/trip.md": "We go to Oslo.", "todo.md": "Milk"}
+    retriever = build_retriever(folder(files))
+    for question, source in ("The 2024 trip", "2024/trip.md"), ("What is in todo.md?", "todo.md"):
+        assert retriever.invoke(question)[0].metadata == {"source": source, "relevant": True}
+
+
+def test_a_late_chunk_is_found_by_its_heading_and_starts_with_it(folder):
+    filler = "Some other words stand here. " * 18
+    text = "".join(
+        f"# {h}\n{filler}\n\nIt takes {n} days.\n" for h, n in [("Visas", 9), ("Refunds", 4)]
+    )
+    found = build_retriever(folder({"a.md": text})).invoke("How many days do refunds take?")
+    assert found[0].page_content.startswith("Refunds\n") and "4 days" in found[0].page_content
+    assert all("\n" in d.page_content for d in found)  # a heading alone is no passage
+
+
+def test_past_the_nearest_vectors_both_kinds_of_match_are_still_found():
+    chunks = [Document(f"note {n}", metadata={"source": "a.md"}) for n in range(1000)]
+    cosines = np.sort(np.random.default_rng(0).normal(0.1, 0.05, 1000))[::-1]
+    cosines[0], asked = 0.8, []
+
+    def search(query, k):
+        asked.append(k)
+        return list(zip(chunks[:k], cosines, strict=False))
+
+    blended = with_keywords(search, chunks, DeterministicFakeEmbedding(size=1))
+    assert {d.page_content for d, _ in blended("900", 2)} == {"note 0", "note 900"}
+    assert asked == [ranking.NEAREST]
 
 
 def test_digits_of_any_script_are_one_number():

@@ -1,0 +1,132 @@
+"""A PDF holds only letters at positions. PDFium gives the words, and tablers finds ruled tables."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+import tablers
+
+from agentsteps.documents.blocks import Block, Scan, Table, UnreadableError
+
+SCAN_CHARACTERS = 30  # a picture with less text than this, such as a page number, is a scan
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    y: float
+    height: float
+
+    def is_in(self, box: tuple) -> bool:
+        return box[0] <= (self.left + self.right) / 2 < box[2] and box[1] <= self.y < box[3]
+
+
+def read_pdf(data: bytes) -> Iterator[Block]:
+    try:
+        pdf = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise UnreadableError("it is encrypted. Save a copy without the password") from error
+        raise
+    with closing(pdf), tablers.Document(bytes=data) as ruled:
+        blocks: list[Block] = []
+        for index in range(len(pdf)):
+            with closing(pdf[index]) as page:
+                pdfium.raw.FPDFPage_Flatten(page, 0)  # the values in a form become text
+            with closing(pdf[index]) as page:
+                words, pictures = _words(page), page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
+                few = sum(len(word.text) for word in words) < SCAN_CHARACTERS
+                yield Scan(index + 1) if few and any(pictures) else index + 1
+            # A table that ended the last page, but for a footer, may run on with no header.
+            header = next((b[0] for b in blocks[:-3:-1] if isinstance(b, list)), [])
+            find = partial(tablers.find_tables, ruled.get_page(index), False, min_columns=2)
+            boxes = {"vertical_strategy": "lines", "horizontal_strategy": "lines", "min_rows": 2}
+            blocks = list(_blocks(words, find() or find(**boxes)))  # some draw a box for each cell
+            if blocks and isinstance(table := blocks[0], list) and table[0] != header:
+                table[:0] = [header] if len(table[0]) == len(header) else []
+            yield from blocks
+
+
+def _words(page: Any) -> list[Word]:
+    """In the order that they were written, and measured from the top of the page as it is shown."""
+    text, words = page.get_textpage(), []
+    letters = "".join(
+        chr(pdfium.raw.FPDFText_GetUnicode(text, n)) for n in range(text.count_chars())
+    )
+    shown = pdfium.PdfPosConv(page, (0, 0, *(round(10 * side) for side in page.get_size()), 0))
+    for found in re.finditer(r"\S+", letters):
+        word, start = found[0], found.start()
+        first, last = (text.get_charbox(n, loose=True) for n in (start, found.end() - 1))
+        for n in (digit.end() for digit in re.finditer(r"\d(?=[-\d])", word)):
+            _, bottom, _, top = text.get_charbox(start + n, loose=True)
+            if (height := first[3] - first[1]) > 1.1 * (top - bottom) and bottom > first[
+                1
+            ] + height / 5:
+                word = f"{word[:n]}^{word[n:]}"  # smaller and raised
+                break
+        corners = (
+            shown.to_bitmap(*first[:2]),
+            shown.to_bitmap(max(first[2], last[2]), max(first[3], last[3])),
+        )
+        (left, right), (top, bottom) = (
+            sorted((a / 10, b / 10)) for a, b in zip(*corners, strict=True)
+        )
+        words.append(Word(f" {word}", left, right, (top + bottom) / 2, bottom - top))
+    return words
+
+
+def _blocks(words: list[Word], tables: list[Any]) -> Iterator[Block]:
+    done = set()
+    for box, run in groupby(words, lambda w: next((t.bbox for t in tables if w.is_in(t.bbox)), ())):
+        if not box:
+            yield from _aligned(list(run))
+        elif box not in done:
+            done.add(box)
+            cells = [cell.bbox for table in tables if table.bbox == box for cell in table.cells]
+            yield _ruled([word for word in words if word.is_in(box)], cells)
+
+
+def _ruled(words: list[Word], cells: list[tuple]) -> Table:
+    xs, ys = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
+    grid = {(x, y): "" for x in xs for y in ys}
+    for word in words:
+        # A word in no cell, as in a corner with no border, goes to the nearest place.
+        x, y = max(x for x in xs if x <= word.right), max(y for y in ys if y <= word.y)
+        x0, y0, x1, y1 = next((cell for cell in cells if word.is_in(cell)), (x, y, x + 1, y + 1))
+        for place in ((x, y) for x in xs if x0 <= x < x1 for y in ys if y0 <= y < y1):
+            grid[place] += word.text
+    return [[grid[x, y] for x in xs] for y in ys]
+
+
+def _aligned(words: list[Word]) -> Iterator[Block]:
+    """Lines in a row that have wide gaps are a table with no rules, or columns of text."""
+    lines: list[list[Word]] = []
+    for word in words:
+        if not lines or abs(word.y - (last := lines[-1][-1]).y) > 0.6 * last.height:
+            lines.append([word])
+        elif word.left - last.right > 0.9 * word.height:
+            lines[-1].append(word)
+        else:
+            lines[-1][-1] = last._replace(text=last.text + word.text, right=word.right)
+    for gaps, group in groupby(lines, lambda line: len(line) > 1):
+        rows, lefts, right = list(group), [], float("-inf")
+        cells = sorted((cell for row in rows for cell in row), key=lambda cell: cell.left)
+        for cell in cells:
+            lefts += [cell.left] if cell.left > right else []
+            right = max(right, cell.right)
+        spans = list(zip(lefts, [*lefts[1:], float("inf")], strict=True))
+        table = [
+            ["".join(c.text for c in row if a <= c.left < b) for a, b in spans] for row in rows
+        ]
+        columns = [[cell.strip() for cell in column] for column in zip(*table, strict=True)]
+        if not gaps or len(rows) < 3 or len(spans) < 2 + (max(map(len, columns[0])) < 4):  # a list
+            yield from ("".join(cell.text for cell in row).strip() for row in rows)
+        elif all(len(" ".join(column).split()) >= 4 * len(rows) for column in columns):
+            yield from ("\n".join(column) + "\n" for column in columns)
+        else:
+            yield table
