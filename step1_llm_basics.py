@@ -43,6 +43,9 @@ def compare_temperatures(question: str) -> None:
     """At temperature 0 a model takes the likeliest next word. Higher, it takes chances."""
     for temperature in (0.0, 1.0):
         model = chat_model(temperature=temperature)
+        if getattr(model, "temperature", temperature) is None:  # it would not be sent
+            show("This model has no temperature setting. Many reasoning models have none.")
+            return
         # A plain string is short for a list of one HumanMessage.
         replies = [model.invoke(question) for _ in range(2)]
         verdict = "the same" if replies[0].text == replies[1].text else "different"

@@ -21,7 +21,9 @@ CUT_MARK = "\n[... cut to fit the model's context]"
 # ToolNode skips a call that it cannot read, and runs one that was cut off. Under this name,
 # which no tool has, either kind gets an error result instead.
 BROKEN_CALL = "broken_call"
+CUT_OFF_SUFFIX = "_was_cut_off"  # likewise, for a streamed call whose name has already gone out
 
+_CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "invalid_tool_call")
 _TOKEN = re.compile(rb" ?[A-Za-z]{1,4}|.", re.DOTALL)
 _CALL_AS_TEXT = re.compile(
     r"(?<!`)(<tool_call>\s*[\[{<]|<function=\w|\[TOOL_CALLS\]|<\|python_tag\|>)"
@@ -72,22 +74,27 @@ def fit_history(
 
 def check_reply(reply: AIMessage) -> AIMessage:
     """The reply, mended so that the loop can go on: no broken call runs. Its text is kept."""
-    if reply.tool_calls or reply.invalid_tool_calls:
-        calls = list(reply.tool_calls)
-        if calls and was_cut_off(reply):  # LangChain closes the brackets: 25 becomes 2
-            calls[-1] = _broken(calls[-1], "were cut off by the length limit")
-        calls += [_broken(c, "were not one valid JSON object") for c in reply.invalid_tool_calls]
-        for number, request in enumerate(calls):
-            if not request["id"] or request["id"] in [c["id"] for c in calls[:number]]:
-                calls[number] = {**request, "id": f"call_{uuid4().hex[:8]}"}
-        if calls == reply.tool_calls:
-            return reply
-        mended = {"content": reply.text, "tool_calls": calls, "invalid_tool_calls": []}
-        return reply.model_copy(update=mended)
-
-    if _CALL_AS_TEXT.search(reply.text):
+    reply = mend_calls(reply)
+    if not reply.tool_calls and _CALL_AS_TEXT.search(reply.text):
         raise ExplainedError(no_tool_calling("The model wrote its tool call as plain text"))
     return reply
+
+
+def mend_calls(reply: AIMessage) -> AIMessage:
+    """Give every call an id of its own, and rename those that must not run to BROKEN_CALL."""
+    calls = list(reply.tool_calls)
+    cut_off = was_cut_off(reply)
+    problem = "were cut off by the length limit" if cut_off else "were not one valid JSON object"
+    calls += [_broken(request, problem) for request in reply.invalid_tool_calls]
+    # LangChain closes the brackets of a cut-off call, so that 25 may have become 2.
+    if cut_off and calls and calls[-1]["name"] != BROKEN_CALL:
+        calls[-1] = _broken(calls[-1], problem)
+    for number, request in enumerate(calls):
+        if not request["id"] or request["id"] in [c["id"] for c in calls[:number]]:
+            calls[number] = {**request, "id": f"call_{uuid4().hex[:8]}"}
+    if calls == reply.tool_calls:
+        return reply
+    return _with_calls(reply, calls)
 
 
 def was_cut_off(message: BaseMessage) -> bool:
@@ -109,8 +116,19 @@ def _utf8(text: str) -> bytes:
 
 
 def _broken(request: Any, problem: str) -> ToolCall:
-    arguments = {"tool": request["name"] or "unnamed", "problem": f"its arguments {problem}"}
+    name = (request["name"] or "unnamed").removesuffix(CUT_OFF_SUFFIX)
+    arguments = {"tool": name, "problem": f"its arguments {problem}"}
     return tool_call(name=BROKEN_CALL, args=arguments, id=request["id"])
+
+
+def _with_calls(reply: AIMessage, calls: list[ToolCall]) -> AIMessage:
+    """Some providers repeat each call as a content block. Those go; text and thinking stay."""
+    content = reply.content
+    if isinstance(content, list):
+        content = [b for b in content if isinstance(b, str) or b.get("type") not in _CALL_BLOCKS]
+    return reply.model_copy(
+        update={"content": content, "tool_calls": calls, "invalid_tool_calls": []}
+    )
 
 
 def _paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
@@ -138,7 +156,7 @@ def _paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
             calls.append(request)
             answers.append(answer)
         if calls != message.tool_calls or message.invalid_tool_calls:
-            message = message.model_copy(update={"tool_calls": calls, "invalid_tool_calls": []})
+            message = _with_calls(message, calls)
         history += [message, *answers]
     return history
 

@@ -138,7 +138,7 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         os.environ.pop("CHECKPOINT_URL", None)
         os.environ.update(LLM_MODEL="fake", EMBEDDING_MODEL="fake", LANGSMITH_TRACING="false")
-        os.environ.update(AGENTSTEPS_DATA=str(folder), AGENTSTEPS_ENV_FILE=str(folder / "none"))
+        os.environ.update(AGENTSTEPS_DATA=str(folder), AGENTSTEPS_ENV_FILE=os.devnull)
         lesson = catalog.load(catalog.find("6").path)
         view = stack.enter_context(serving([sys.executable, "-m", "agentsteps", "ui"], folder))
         if options.what == "storage":

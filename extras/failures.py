@@ -11,6 +11,7 @@ from _stand_in import CONTEXT_TOKENS, KEY, stand_in_provider
 from langchain_core.exceptions import ModelError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -22,7 +23,7 @@ from pydantic import SecretStr
 from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
 from agentsteps.fake import ScriptedChatModel, call
 from agentsteps.guards import check_reply, count_tokens, fit_history
-from step5_react_agent import ask, build_graph
+from step5_react_agent import SYSTEM, ask, build_graph, multiply
 
 
 def attempt(base_url: str, key: str, messages: list[BaseMessage]) -> str:
@@ -66,10 +67,17 @@ def endless_loop() -> None:
 
 
 def unparsable_reply(model: BaseChatModel) -> None:
-    heading("3. A reply that cannot be parsed: here is a sample, with arguments that are not JSON")
+    heading("3. A reply that cannot be parsed: we spoil your model's call, as a gateway might")
     question = HumanMessage("Multiply 12 by 34.")
-    garbled = {"name": "multiply", "args": '{"a": 12}{"b": 34}', "id": "call_1", "error": None}
-    reply = AIMessage("", invalid_tool_calls=[garbled])  # where .invoke() puts such a call
+    reply = model.bind_tools([multiply]).invoke([SYSTEM, question])
+    if not reply.tool_calls:
+        show(question, reply, "It called no tool, so there is no call to spoil.")
+        return
+    garbled = invalid_tool_call(
+        name="multiply", args='{"a": 12}{"b": 34}', id=reply.tool_calls[0]["id"]
+    )
+    # .invoke() puts a call whose arguments are not JSON in .invalid_tool_calls.
+    reply.tool_calls, reply.invalid_tool_calls = [], [garbled]
     show(question, garbled)
     route = tools_condition({"messages": [reply]})
     show(f"Its tool_calls are empty, so the graph goes to {route}, with the answer {reply.text!r}.")
@@ -79,7 +87,7 @@ def unparsable_reply(model: BaseChatModel) -> None:
     show(mended)
     graph = build_graph(model, InMemorySaver())
     config: RunnableConfig = {"configurable": {"thread_id": "garbled"}}
-    # Save the sample as if the model node had returned it, and run on from there.
+    # Save that reply as if the model node had returned it, and run on from there.
     graph.update_state(config, {"messages": [question, mended]}, as_node="model")
     answer = show_run(graph.stream(None, config, stream_mode=["messages", "updates"]))[-1]
     show("It recovered." if "408" in answer.text else "It did not recover: 12 * 34 is 408.")

@@ -32,14 +32,15 @@ TOOLS = [step5.add, step5.multiply, step5.divide]
 MAX_ROUNDS = 10
 
 # US dollars for a million tokens: (input, output). These are examples, so put in your own.
-# They were read on 2027-01-02, from saved copies of third-party lists, not the makers' pages.
+# They are those of 2026-12-01 in a third party's list, not the makers' pages:
+# huggingface.co/datasets/calcfluence-tools/ai-model-prices
 PRICES = {
-    "GPT-4.1": (2.00, 8.00),  # github.com/benbencodes/llm-prices, v0.1.12, undated
-    "Claude Sonnet 4.5": (3.00, 15.00),  # github.com/cuihuan/llm-gateway-bench, 2026-07-11
-    "Gemini 2.5 Flash": (0.30, 2.50),  # the same
-    "DeepSeek V3.2": (0.26, 0.38),  # vercel.com/ai-gateway/models/deepseek-v3.2, undated
+    "GPT-5.4": (2.50, 15.00),
+    "Claude Sonnet 5.5": (2.00, 10.00),
+    "Claude Haiku 4.5": (1.00, 5.00),
+    "GPT-6 Luna": (0.10, 0.50),
 }
-PRICED_AS = {"cheap": "DeepSeek V3.2", "strong": "Claude Sonnet 4.5"}  # whichever models you run
+PRICED_AS = {"cheap": "GPT-6 Luna", "strong": "Claude Sonnet 5.5"}  # whichever models you run
 
 
 def cost(usage: UsageMetadata, name: str) -> float:

@@ -3,6 +3,7 @@
 Read after step 5. The tool asks Tavily, a search service for agents, if .env holds
 TAVILY_API_KEY. If not, it asks Wikipedia, which needs no key. Either way, the query leaves
 your computer. For another language, set WIKIPEDIA_URL=https://ko.wikipedia.org, say.
+Wikipedia asks programs for a contact: set WIKIPEDIA_CONTACT to your email or web address.
 
     python extras/web_search.py
     python extras/web_search.py "What is Redis?"
@@ -10,6 +11,7 @@ your computer. For another language, set WIKIPEDIA_URL=https://ko.wikipedia.org,
 """
 
 import os
+from urllib.parse import quote
 
 import httpx
 from langchain_core.language_models import BaseChatModel
@@ -28,6 +30,15 @@ TAVILY_URL = "https://api.tavily.com"
 TIMEOUT = 10  # seconds. While a tool waits, the whole agent waits.
 RESULTS = 5
 CHARACTERS = 300  # of each result: the model reads them all again in every later round
+ADVICE = {  # by HTTP status. The model reads it too, and can act on the first.
+    "Tavily": {
+        400: "Try a shorter, simpler query",
+        401: "Check TAVILY_API_KEY",
+        432: "The plan's searches are used up",
+        433: "The account's spending limit is reached",
+    },
+    "Wikipedia": dict.fromkeys([403, 429], "Set WIKIPEDIA_CONTACT in .env, or try again later"),
+}
 
 
 def search_tavily(query: str, key: str) -> list[dict]:
@@ -43,6 +54,7 @@ def search_tavily(query: str, key: str) -> list[dict]:
 
 def search_wikipedia(query: str) -> list[dict]:
     site = os.environ.get("WIKIPEDIA_URL") or "https://en.wikipedia.org"
+    contact = quote(os.environ.get("WIKIPEDIA_CONTACT") or "", safe="@:/+")
     params: dict = {"action": "query", "format": "json", "formatversion": 2}
     params |= {"generator": "search", "gsrsearch": query, "gsrlimit": RESULTS}  # find pages,
     params |= {"prop": "extracts|info", "exintro": 1, "explaintext": 1}  # with their openings
@@ -50,7 +62,7 @@ def search_wikipedia(query: str) -> list[dict]:
     response = httpx.get(
         f"{site.rstrip('/')}/w/api.php",
         params=params,
-        headers={"User-Agent": "agentsteps/0.1 (a LangChain tutorial)"},  # Wikipedia wants one
+        headers={"User-Agent": f"agentsteps/0.1 ({contact or 'a LangChain tutorial'})"},
         timeout=TIMEOUT,
     )
     body = response.raise_for_status().json()
@@ -70,7 +82,7 @@ def web_search(query: str) -> tuple[str, list[str]]:
         pages = search_tavily(query, key) if key else search_wikipedia(query)
     except httpx.HTTPStatusError as error:
         status = error.response.status_code
-        advice = "Check TAVILY_API_KEY and its quota" if key and status < 500 else "Try again later"
+        advice = ADVICE[service].get(status, "Try again later")
         raise ToolException(f"{service} answered with status {status}. {advice}.") from error
     except httpx.RequestError as error:
         raise ToolException(f"No answer from {service}. Check that you are online.") from error

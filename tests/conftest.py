@@ -24,13 +24,18 @@ SETTINGS = re.compile(
 def isolated(request, tmp_path_factory, monkeypatch):
     before = dict(os.environ)
     folder = tmp_path_factory.mktemp("home")
+    (folder / ".env").touch()
     for name in filter(SETTINGS.match, before):
         del os.environ[name]
     monkeypatch.setattr(environment, "_exported", {})
     os.environ.update(
         AGENTSTEPS_ENV_FILE=str(folder / ".env"),
         AGENTSTEPS_DATA=str(folder / "data"),
+        # With no AWS_ variable left, these close the rest of boto's search for credentials.
         AWS_EC2_METADATA_DISABLED="true",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        BOTO_CONFIG=os.devnull,
         WIKIPEDIA_URL="http://127.0.0.1:1",
         NO_PROXY="127.0.0.1,localhost",
     )

@@ -6,6 +6,8 @@ OpenAI's chat protocol, and `model` (the fake, with the lessons' scripts) decide
 
 import json
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -25,7 +27,7 @@ class Request:
 
 @dataclass
 class Response:
-    body: object = b""  # bytes, text, or anything else as JSON
+    body: object = b""  # bytes, text, an iterator of bytes to trickle, or anything else as JSON
     status: int = 200
     content_type: str = "application/json"
     headers: dict = field(default_factory=dict)
@@ -103,7 +105,7 @@ class MockServer(ThreadingHTTPServer):
         while callable(response):
             response = response(request)
         body = response.body
-        if not isinstance(body, bytes):
+        if not isinstance(body, bytes | Iterator):
             body = (body if isinstance(body, str) else json.dumps(body)).encode()
         return response, body
 
@@ -129,11 +131,15 @@ class Handler(BaseHTTPRequestHandler):
         sent = json.loads(sent) if sent.startswith(b"{") else {}
         response, body = self.server.respond(Request(self.path, headers, sent))
         self.send_response(response.status)
-        standard = {"content-type": response.content_type, "content-length": len(body)}
+        standard = {"content-type": response.content_type}
+        if isinstance(body, bytes):
+            standard["content-length"], body = len(body), [body]
         for name, value in (standard | response.headers).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # the client gave up
+            for piece in body:
+                self.wfile.write(piece)
 
     do_GET = do_POST
 

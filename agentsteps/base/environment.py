@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from agentsteps.base.folders import CHECKOUT
 
 # Client libraries take an empty variable for a value. For these, we remove it.
 _PREFIXES = ("LLM_", "OPENAI_", "GROQ_", "OLLAMA_", "ANTHROPIC_", "GOOGLE_", "TAVILY_")
+_OURS = "|".join([*_PREFIXES, "GEMINI_", "EMBEDDING_", "CHECKPOINT_", "LANGSMITH_", "WIKIPEDIA_"])
 # LangSmith obeys the first of these that is set.
 _TRACING = (
     "LANGSMITH_TRACING_V2",
@@ -88,23 +90,36 @@ def _filled(values: dict[str, str]) -> dict[str, str]:
 
 def _read_env_file() -> dict[str, str]:
     chosen = os.environ.get("AGENTSTEPS_ENV_FILE")
-    places = [Path(chosen)] if chosen else [p / ".env" for p in (Path.cwd(), CHECKOUT) if p]
-    path = next((place for place in places if place.is_file()), None)
+    places = [folder / ".env" for folder in (Path.cwd(), CHECKOUT) if folder]
+    path = Path(chosen).expanduser() if chosen else next(filter(Path.is_file, places), None)
     if path is None:
         return {}
 
     from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
 
     from agentsteps.base.text import decode
 
     try:
         text = decode(path.read_bytes())
     except OSError as error:
-        raise ExplainedError(f"Cannot read {path}: {error.strerror}. Check its access.") from error
+        advice = "Correct or unset AGENTSTEPS_ENV_FILE" if chosen else "Check its access"
+        raise ExplainedError(f"Cannot read {path}: {error.strerror}. {advice}.") from error
     if text is None or "\0" in text:
         raise ExplainedError(f"{path} is not plain text. Save it again as UTF-8.")
-    values = dotenv_values(stream=io.StringIO(text, newline=None))
-    return {name: value or "" for name, value in values.items()}
+    # Lines are often pasted from PowerShell or cmd.exe, where a name's case does not matter.
+    text = re.sub(r"(?im)^[ \t]*(\$env:|set +)(?=\w+\s*=)", "", "\n".join(text.splitlines()))
+    for line in parse_stream(io.StringIO(text)):
+        written = line.original.string
+        if line.error and (ours := re.match(rf"(?i)[^#=]*?\b(({_OURS})\w+)", written)):
+            number = line.original.line + written[: ours.end()].count("\n")
+            raise ExplainedError(
+                f"Line {number} of {path} cannot be read. Write it as {ours[1].upper()}=value."
+            )
+    return {
+        name.upper() if re.match(_OURS, name.upper()) else name: value or ""
+        for name, value in dotenv_values(stream=io.StringIO(text)).items()
+    }
 
 
 # On import, because a runnable may run before anything asks for the settings.

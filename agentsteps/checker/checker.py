@@ -99,7 +99,7 @@ class Checker:
         environment = {k: v for k, v in os.environ.items() if not _SETTINGS.search(k)} | {
             "LLM_MODEL": "fake",
             "PYTHON_DOTENV_DISABLED": "1",
-            "AGENTSTEPS_ENV_FILE": str(folder / "none"),
+            "AGENTSTEPS_ENV_FILE": os.devnull,
             "AGENTSTEPS_CACHE": str(folder),
             "AGENTSTEPS_DATA": str(folder),
         }

@@ -11,7 +11,7 @@ from langchain_core.tracers.context import register_configure_hook
 from rich.live import Live
 from rich.spinner import Spinner
 
-from agentsteps.base.terminal import err
+from agentsteps.base.terminal import err, time_left
 
 
 class ModelSpinner(BaseCallbackHandler):
@@ -21,14 +21,19 @@ class ModelSpinner(BaseCallbackHandler):
         self._lock = threading.RLock()
         self._calls = 0
         self._line_is_open = False
+        self._spinner = Spinner("line", style="dim")
         self._live = Live(
-            Spinner("line", "the model is working", style="dim"),
+            get_renderable=self._frame,
             console=err,
             transient=True,
             refresh_per_second=6,
             redirect_stdout=False,
             redirect_stderr=False,
         )
+
+    def _frame(self) -> Spinner:
+        self._spinner.update(text=time_left() or "the model is working")
+        return self._spinner
 
     def on_chat_model_start(self, *_: Any, **__: Any) -> None:
         self._count(+1)

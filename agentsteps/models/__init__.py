@@ -1,20 +1,19 @@
 """The chat model and the embedding model that the settings name."""
 
-from functools import cache
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
 from agentsteps.base.settings import load_settings
-from agentsteps.base.terminal import err, printable
+from agentsteps.base.terminal import announce
 
 
 def chat_model(name: str | None = None, **options: Any) -> BaseChatModel:
     """The model that LLM_MODEL names, or `name`. Options such as temperature go to the model."""
     settings = load_settings()
     if name is None:
-        _announce(settings.banner)
+        announce(settings.banner)
     name = name or settings.model
     # Each branch imports only what it needs: a provider's client takes a second to load.
     if name == "fake":
@@ -41,13 +40,8 @@ def embedding_model() -> Embeddings:
 def prepare_model() -> None:
     """Say which model will answer and, on first use of the embedded one, fetch it."""
     settings = load_settings()
-    _announce(settings.banner)
+    announce(settings.banner)
     if settings.model == "local":
         from agentsteps.models.embedded import prepare
 
         prepare()
-
-
-@cache  # once is enough
-def _announce(banner: str) -> None:
-    err.print(printable(banner), style="dim")

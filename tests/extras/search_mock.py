@@ -29,6 +29,8 @@ def address(title):
 def tavily(request):
     if request.headers.get("authorization") != f"Bearer {TAVILY_KEY}":
         return Response({"detail": {"error": "Unauthorized: missing or invalid API key."}}, 401)
+    if len(request.body["query"]) > 400:
+        return Response({"detail": {"error": "Query is too long."}}, 400)
     found = matching(request.body["query"])[: request.body["max_results"]]
     results = [{"title": t, "url": address(t), "content": text, "score": 0.5} for t, text in found]
     return Response({"query": request.body["query"], "results": results, "response_time": 0.1})

@@ -45,7 +45,7 @@ SHOWN = {
         *("404", "401", "Accepted", "GraphRecursionError after 10", "budget of 2 rounds"),
         *("the answer ''", "It recovered.", "too many", "Accepted", "Right."),
     ],
-    "model_costs": ["GPT-4.1", "one model plays both parts", "(strong: ", "That saves"],
+    "model_costs": ["GPT-5.4", "one model plays both parts", "(strong: ", "That saves"],
     "approval": [
         "with nobody asked: [('acme', 5000)]",
         "Paused. Changes so far: []",
@@ -90,7 +90,7 @@ ADMITTED = {
     "text_react": ["lacks ['110']", "lacks ['22', 'meeting']"],
     "prebuilt_agent": ["nothing failed", "too early", "was enough"],
     "web_search": ["It read no source"],
-    "failures": ["did not recover", "Wrong: it is 600"],
+    "failures": ["no call to spoil", "Wrong: it is 600"],
     "approval": ["nothing to approve"],
     "map_reduce": ["lacks ['60', '49', '8:30']"],
     "long_term_memory": ["holds: nothing", *["does not give the name"] * 2],

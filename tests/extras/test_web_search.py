@@ -65,6 +65,20 @@ def test_a_wrong_key_is_named_but_not_shown(search, monkeypatch):
     assert "tvly-wrong" not in str(raised.value)
 
 
+def test_a_bad_query_is_not_blamed_on_the_key(search, monkeypatch):
+    monkeypatch.setenv("TAVILY_API_KEY", TAVILY_KEY)
+    with pytest.raises(ToolException, match=r"400\. Try a shorter"):
+        find("nginx " * 100)
+
+
+def test_wikipedia_is_given_the_contact_or_it_is_asked_for(search, monkeypatch):
+    monkeypatch.setenv("WIKIPEDIA_CONTACT", "me@example.org")
+    search.queue = [Response(status=403)]
+    with pytest.raises(ToolException, match="WIKIPEDIA_CONTACT"):
+        find("nginx")
+    assert "(me@example.org)" in search.requests[0].headers["user-agent"]
+
+
 def test_a_placeholder_key_is_never_sent(search, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-...")
     with pytest.raises(ExplainedError, match="placeholder"):

@@ -1,11 +1,12 @@
 """The real Groq client against a loopback server."""
 
 import asyncio
+import re
 
 import pytest
 
 from agentsteps import chat_model
-from agentsteps.models.hosted import RETRIES
+from agentsteps.models.hosted.retries import RETRIES
 from agentsteps.tools import calculator
 from tests.mock_server import completion, delta, events, failure
 
@@ -47,3 +48,23 @@ def test_a_wrong_key_names_its_variable(run, server):
     server.queue = [failure(401)]
 
     assert "GROQ_API_KEY" in run("1", "Go").err
+
+
+def test_a_request_too_large_for_the_free_tier_names_the_setting_and_the_limit(run, server):
+    said = "Request too large on tokens per minute (TPM): Limit 8000, Requested 9001"
+    server.queue = [failure(413, said, "rate_limit_exceeded")]
+
+    ran = run("5", "Go")
+
+    assert "Lower LLM_CONTEXT_TOKENS" in ran.err
+    assert said in ran.err
+    assert len(server.requests) == 1
+
+
+def test_with_the_examples_settings_a_long_chat_fits_the_free_tier(run, use, server):
+    provider = use("groq")
+    server.model.script = {re.compile("."): ["Noted."]}
+
+    ran = run("5", "--chat", typed=("limit " * 1500 + "\n") * 5)
+
+    assert (ran.code, ran.out.count("Noted."), provider.refusals) == (0, 5, [])

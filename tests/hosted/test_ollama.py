@@ -1,12 +1,12 @@
 """The real Ollama client against a loopback server that speaks Ollama's API."""
 
-import json
 import socket
 
 import pytest
 
 from agentsteps.base.settings import load_settings
 from agentsteps.models.hosted import hosted_embeddings
+from tests.hosted.providers.ollama import lines
 from tests.mock_server import Response
 
 pytest.importorskip("langchain_ollama")
@@ -18,16 +18,10 @@ def ollama(server, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", server.url)
 
 
-def reply(**message):
-    first = {"model": "tiny", "message": {"role": "assistant", **message}, "done": False}
-    last = first | {"message": {"role": "assistant"}, "done": True, "done_reason": "stop"}
-    return Response(f"{json.dumps(first)}\n{json.dumps(last)}\n")
-
-
 def test_the_loop_runs_with_the_context_size_set(run, server):
     server.queue = [
-        reply(tool_calls=[{"function": {"name": "add", "arguments": {"a": 3, "b": 4}}}]),
-        lambda request: reply(content=f"It is {request.body['messages'][-1]['content']}"),
+        lines({"tool_calls": [{"function": {"name": "add", "arguments": {"a": 3, "b": 4}}}]}),
+        lambda request: lines({"content": f"It is {request.body['messages'][-1]['content']}"}),
     ]
 
     assert "It is 7.0" in run("5", "Go").out

@@ -4,10 +4,14 @@ import socket
 import sys
 
 import pytest
+from langchain_openai import ChatOpenAI
+from openai import OpenAIError
 
 from agentsteps import chat_model
 from agentsteps.base.settings import load_settings
-from agentsteps.models.hosted import RETRIES, hosted_embeddings
+from agentsteps.lesson.exits import explain
+from agentsteps.models.hosted import hosted_embeddings
+from agentsteps.models.hosted.retries import RATE_LIMIT_RETRIES, RETRIES
 from tests.mock_server import Response, completion, delta, events, failure
 
 KEY = "sk-secret-12345"
@@ -16,15 +20,22 @@ FAILURES = {
     "wrong key": (failure(401, f"Incorrect API key provided: {KEY}"), "LLM_API_KEY", 1),
     "unknown model": (failure(404, code="model_not_found"), "no model mock-model", 1),
     "retired model": (failure(400, code="model_decommissioned"), "retired", 1),
-    "no quota": (failure(429, code="insufficient_quota"), "no quota", TRIES),
-    "rate limit": (failure(429), "Wait a minute", TRIES),
+    "no quota": (failure(429, code="insufficient_quota"), "no quota", 1),
+    "rate limit": (failure(429), "still rate limiting", 1 + RATE_LIMIT_RETRIES),
     "server error": (failure(503), "on its side", TRIES),
     "overflow": (failure(400, code="context_length_exceeded"), "LLM_CONTEXT_TOKENS", 1),
     "no tools": (failure(400, "mock-model does not support tools"), "text_react", 1),
     "tools not enabled": (failure(400, '"auto" tool choice requires a flag'), "text_react", 1),
     "stream cut short": (events(delta(content="The ans"), done=False), "cut short", 1),
-    "connection dropped": (Response("data: ", headers={"content-length": 99}), "cut short", 1),
+    "connection dropped": (Response("data: ", headers={"content-length": 99}), "cut short", TRIES),
     "a web page": (Response("<html></html>", content_type="text/html"), "LLM_BASE_URL", 1),
+    "a remedy": (
+        failure(400, "tool choice requires --enable-auto-tool-choice"),
+        "--enable-auto",
+        1,
+    ),
+    "a data policy": (failure(404, "No endpoints match your data policy"), "your data policy", 1),
+    "never small enough": (failure(429, "Request too large for x"), "LLM_CONTEXT_TOKENS", 1),
     "anything else": (failure(418, f"No tea for {KEY}"), "No tea for [hidden]", 1),
 }
 
@@ -42,6 +53,31 @@ def test_a_failure_is_explained(kind, step, run, gateway, monkeypatch):
     assert advice in ran.err
     assert KEY not in ran.out + ran.err
     assert len(gateway.requests) == tries
+
+
+@pytest.mark.parametrize("model", ["fake", "openai:another"])
+@pytest.mark.parametrize("key", [None, "wrong"])
+def test_a_client_of_the_learners_own_is_not_taken_for_ours(key, model, server, monkeypatch):
+    monkeypatch.setenv("LLM_MODEL", model)
+    server.queue = [failure(401, "Bad api_key")]
+
+    with pytest.raises(OpenAIError) as raised:
+        ChatOpenAI(model="mine", base_url=server.url, api_key=key).invoke("Go")
+
+    explanation = explain(raised.value)
+    assert "Your own ChatOpenAI" in explanation
+    assert "api_key" in explanation
+    assert "LLM_MODEL" not in explanation
+    assert model not in explanation
+
+
+def test_the_second_models_failure_names_its_own_setting(run, gateway, monkeypatch):
+    monkeypatch.setenv("LLM_STRONG_MODEL", "openai:big")
+    gateway.queue = [completion("A draft."), failure(404, code="model_not_found")]
+
+    assert (
+        "no model big: it is misspelt or retired. Check LLM_STRONG" in run("model_costs", "Go").err
+    )
 
 
 def test_a_passing_failure_is_retried(run, gateway):

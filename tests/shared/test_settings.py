@@ -30,14 +30,31 @@ def test_env_files_as_people_save_them(env_file):
     rng = random.Random(4)
     for _ in range(60):
         quote, gap = rng.choice(["", '"', "'"]), rng.choice(["", " ", "\t"])
-        start = rng.choice(["", "export ", "  "])
+        start = rng.choice(["", "export ", "  ", "$env:", "$Env:", "set "])
+        name = rng.choice(["LLM_MODEL", "llm_model"])
         encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp949", "cp1252"])
         comment = rng.choice(["", "# café" if encoding == "cp1252" else "# 모델 설정"])
-        lines = [comment, f"{start}LLM_MODEL{gap}={gap}{quote}ollama:qwen3:4b{quote}{gap}"]
+        lines = [comment, f"{start}{name}{gap}={gap}{quote}ollama:qwen3:4b{quote}{gap}"]
         rng.shuffle(lines)
         env_file.write_bytes(rng.choice(["\n", "\r\n"]).join(lines).encode(encoding))
 
         assert load_settings().model == "ollama:qwen3:4b", env_file.read_bytes()
+
+
+@pytest.mark.parametrize("line", ["LLM_API_KEY: sk-secret", "setx llm_api_key sk-secret"])
+def test_a_line_that_cannot_be_read_is_named_but_not_shown(line, env_file):
+    env_file.write_text(f"# LLM_MODEL: a comment\nnot one of ours\n\n{line}\n")
+
+    with pytest.raises(ExplainedError, match=r"Line 4 of .*LLM_API_KEY=value") as raised:
+        load_settings()
+    assert "secret" not in str(raised.value)
+
+
+def test_a_chosen_file_must_exist(env_file, monkeypatch):
+    monkeypatch.setenv("AGENTSTEPS_ENV_FILE", "elsewhere.env")
+
+    with pytest.raises(ExplainedError, match=r"elsewhere\.env.*AGENTSTEPS_ENV_FILE"):
+        load_settings()
 
 
 def test_the_example_unchanged_means_the_embedded_model(env_file):

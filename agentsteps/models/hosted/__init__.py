@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
@@ -12,8 +13,19 @@ from langchain_core.language_models import BaseChatModel
 from agentsteps.base.errors import ExplainedError, redact
 from agentsteps.base.settings import Settings
 from agentsteps.base.shell import install_command
+from agentsteps.base.terminal import announce
+from agentsteps.models.hosted.retries import RETRIES
 
-RETRIES = 2
+CHOSEN_AS = "agentsteps_model"  # in a model's metadata, so that its errors name the right setting
+# Each has a module here, in which LangChain's class of this name is mended.
+_CLIENTS = {
+    "openai": "ChatOpenAI",
+    "anthropic": "ChatAnthropic",
+    "google_genai": "ChatGoogleGenerativeAI",
+    "groq": "ChatGroq",
+    "ollama": "ChatOllama",
+    "bedrock_converse": "ChatBedrockConverse",
+}
 KEY_VARIABLES = {
     "openai": "OPENAI_API_KEY",
     "groq": "GROQ_API_KEY",
@@ -28,27 +40,35 @@ _PLACEHOLDER = re.compile(
 
 def hosted_chat_model(name: str, settings: Settings, options: dict[str, Any]) -> BaseChatModel:
     provider, _, model = name.partition(":")
-    defaults: dict[str, Any] = {"timeout": settings.timeout, "max_retries": RETRIES}
+    defaults: dict[str, Any] = {"timeout": settings.timeout}
     if provider == "ollama":
         # Without num_ctx, Ollama drops the start of a long prompt and says nothing.
         defaults = {"client_kwargs": {"timeout": settings.timeout}}
         defaults["num_ctx"] = settings.context_tokens
         if "max_tokens" in options:
             defaults["num_predict"] = options.pop("max_tokens")
-    elif provider == "openai":
-        defaults |= {"stream_usage": True, "require_finish_signal": True}
-        if settings.base_url:
-            defaults["use_responses_api"] = False  # most compatible servers lack that API
+    elif provider == "openai" and settings.base_url:
+        defaults["use_responses_api"] = False  # most compatible servers lack that API
+        defaults["stream_chunk_timeout"] = settings.timeout
     options = defaults | _credentials(provider, settings) | options
+    options["metadata"] = {CHOSEN_AS: name, **(options.get("metadata") or {})}
 
     with _explained_setup("LLM_MODEL", provider):
-        if provider == "groq":
-            from agentsteps.models.hosted.groq import RetryingChatGroq
+        if provider not in _CLIENTS:
+            from langchain.chat_models import init_chat_model
 
-            return RetryingChatGroq(model=model, **options)
-        from langchain.chat_models import init_chat_model
-
-        return init_chat_model(model, model_provider=provider, **options)
+            options.setdefault("max_retries", RETRIES)
+            return init_chat_model(model, model_provider=provider, **options)
+        if (retries := options.pop("max_retries", None)) is not None:
+            options["retries"] = retries
+        client = getattr(import_module(f"{__name__}.{provider}"), _CLIENTS[provider])
+        chat = client(model=model, **options)
+    if options.get("temperature") is not None and (
+        chat.temperature is None or not chat.takes_temperature()
+    ):
+        chat.temperature = None
+        announce(f"{model} has no temperature setting, so none is sent.")
+    return chat
 
 
 def hosted_embeddings(settings: Settings) -> Embeddings:
@@ -108,7 +128,9 @@ def _explained_setup(setting: str, provider: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        missing = getattr(error.__cause__, "name", None) or error.name or provider
+        missing = getattr(error.__cause__, "name", None) or error.name or ""
+        if not missing.startswith("langchain"):
+            raise ExplainedError(f"Cannot set up {provider}: {error}") from error
         package = "langchain-" + missing.split(".")[0].removeprefix("langchain_").replace("_", "-")
         raise ExplainedError(
             f"{provider} needs the package {package}. Install it with: {install_command(package)}"

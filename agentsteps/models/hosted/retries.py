@@ -1,0 +1,107 @@
+"""When a failed request is sent again, and the wait before it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import (
+    ModelAPIError,
+    ModelConnectionError,
+    ModelRateLimitError,
+    ModelTimeoutError,
+)
+from langchain_core.tracers.context import register_configure_hook
+
+from agentsteps.base.terminal import countdown
+from agentsteps.models.hosted.failure import DAILY_LIMIT, NO_CREDIT, TOO_LARGE, Failure
+
+RETRIES = 2
+RATE_LIMIT_RETRIES = 5
+PATIENCE = 180  # seconds of waiting in all, for one request
+_PASSING = (ModelAPIError, ModelConnectionError, ModelTimeoutError)
+
+Result = TypeVar("Result")
+
+# A client may build one of its methods on another. Only the outer one retries.
+_retrying = ContextVar("retrying", default=False)
+_task: ContextVar[asyncio.Task | None] = ContextVar("task", default=None)
+
+
+class Retries:
+    """The attempts at one request."""
+
+    def __init__(self, most: int) -> None:
+        self.most = 0 if _retrying.get() else most
+        self.failures = self.rate_limits = 0
+        self.waited = 0.0
+
+    def run(self, request: Callable[[], Result]) -> Result:
+        while True:
+            token = _retrying.set(True)
+            try:
+                return request()
+            except Exception as error:
+                seconds, notice = self._wait_after(error)
+                with notice:
+                    _sleep(seconds)
+            finally:
+                _retrying.reset(token)
+
+    async def arun(self, request: Callable[[], Awaitable[Result]]) -> Result:
+        while True:
+            token = _retrying.set(True)
+            try:
+                return await request()
+            except Exception as error:
+                seconds, notice = self._wait_after(error)
+                with notice:
+                    await asyncio.sleep(seconds)
+            finally:
+                _retrying.reset(token)
+
+    def _wait_after(self, error: Exception) -> tuple[float, AbstractContextManager[None]]:
+        """How long to wait and what to show meanwhile. Raises the error if no retry can help."""
+        failure = Failure(error)
+        if failure.is_a(ModelRateLimitError):
+            self.rate_limits += 1
+            hopeless = failure.mentions(f"{NO_CREDIT}|{DAILY_LIMIT}|{TOO_LARGE}")
+            again = self.most > 0 and self.rate_limits <= RATE_LIMIT_RETRIES and not hopeless
+            cause, usual = "Rate limit reached", 2.0 ** (self.rate_limits + 1)
+        else:
+            self.failures += 1
+            passing = any(map(failure.is_a, _PASSING)) or failure.mentions("tool_use_failed")
+            again = passing and self.failures <= self.most
+            cause, usual = "The request failed", 2.0 ** (self.failures - 2)
+        seconds = failure.retry_after() or usual
+        self.waited += seconds
+        if not again or self.waited > PATIENCE:
+            raise error
+        return seconds, countdown(cause, seconds) if seconds > 1 else nullcontext()
+
+
+def _sleep(seconds: float) -> None:
+    """Sleep in a thread, but give up once the asyncio task that waits for it is cancelled."""
+    end = time.monotonic() + seconds
+    while not ((task := _task.get()) and task.cancelled()):
+        if (left := end - time.monotonic()) <= 0:
+            return
+        time.sleep(min(left, 0.1))
+    raise asyncio.CancelledError
+
+
+class _NoteTheTask(BaseCallbackHandler):
+    """An async graph runs a plain `def` node in a thread, which a cancellation does not reach."""
+
+    run_inline = True
+
+    def on_chain_start(self, *_: Any, **__: Any) -> None:
+        with suppress(RuntimeError):  # no event loop in this thread
+            _task.set(asyncio.current_task())
+
+
+_handler = _NoteTheTask()
+register_configure_hook(ContextVar("note_the_task", default=_handler), inheritable=True)
