@@ -40,3 +40,4 @@ def new_project(name: str) -> None:
     print(f"Made {folder.resolve()}")
     print("Its README.md says how to install, test and run it. Start reading at agent.py.")
     print(f"For a model with no key, leave this running: {command('serve')}")
+    print(f"To watch its graph run: {command('ui', str(folder / 'langgraph.json'))}")

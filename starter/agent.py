@@ -1,5 +1,6 @@
 """The agent: its instructions, its answer, its tools and its middleware. Start reading here."""
 
+import os
 from typing import Any, Literal
 
 from langchain.agents import create_agent
@@ -8,6 +9,7 @@ from langchain.agents.middleware import (
     ModelCallLimitMiddleware,
     ToolErrorMiddleware,
 )
+from langchain.agents.structured_output import ToolStrategy
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
@@ -50,11 +52,14 @@ def build_agent(
         # after_model hooks run from last to first, so this one counts every reply.
         ModelCallLimitMiddleware(run_limit=8, exit_behavior="error"),
     ]
+    # ToolStrategy makes the answer one more tool, and makes the model call a tool each time.
+    # Recent Claude models refuse that, so for them LangChain picks Claude's own JSON output.
+    is_claude = "claude" in os.environ.get("CHAT_MODEL", "")
     return create_agent(
         settings.chat_model(),
         TOOLS,
         system_prompt=SYSTEM,
-        response_format=Answer,
+        response_format=Answer if is_claude else ToolStrategy(Answer),
         middleware=middleware,
         context_schema=Context,
         checkpointer=checkpointer,

@@ -9,6 +9,7 @@ from langchain.agents.middleware.model_call_limit import ModelCallLimitExceededE
 from langchain_core.exceptions import ModelError
 from langchain_core.messages import AIMessageChunk, AnyMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command
 from pydantic_core import from_json
 
 from agent import Answer
@@ -21,10 +22,12 @@ async def run_agent(
 ) -> AsyncIterator[ServerSentEvent]:
     """The last event is always `answer`, `paused` or `error`."""
     draft = Draft()
+    # "sync" saves each step before the next starts: the approval before the tool. But each save
+    # copies the whole thread, so a question's run is saved just once, when it ends or pauses.
+    durability = "sync" if isinstance(new, Command) else "exit"
     try:
-        # durability="sync" saves each step before the next starts: the approval before the tool.
         async for mode, part in agent.astream(
-            new, config, context=context, stream_mode=["messages", "updates"], durability="sync"
+            new, config, context=context, stream_mode=["messages", "updates"], durability=durability
         ):
             if mode == "messages" and part[1]["langgraph_node"] == "model":
                 if text := draft.add(part[0]):

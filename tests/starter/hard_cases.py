@@ -166,6 +166,18 @@ def test_a_tools_error_text_stays_in_the_log(model, monkeypatch, caplog):  # noq
     assert "hunter2" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["groq:openai/gpt-oss-120b", "anthropic:claude-sonnet-5-6"])
+def test_only_claude_is_asked_for_json_beside_tools(model, monkeypatch, name):  # noqa: F811
+    """Groq refuses JSON output together with tools, and this Claude refuses a forced call."""
+    monkeypatch.setenv("CHAT_MODEL", name)
+    model.profile, reply = {"structured_output": True}, answer("Typed")
+    model.script = [
+        AIMessage(json.dumps(reply.tool_calls[0]["args"])) if "claude" in name else reply
+    ]
+    with sign_in("alice") as client:
+        assert events(ask(client, "Go"))["answer"]["text"] == "Typed"
+
+
 def test_the_agent_also_runs_without_the_server(script):
     script += [call("list_tickets"), answer("None")]
     graph = agent.build_agent(store=InMemoryStore())
