@@ -31,7 +31,7 @@ def passages(blocks: Iterable[Block], size: int) -> Iterator[tuple[str, str, int
             yield f"{heading}\n{text}".strip(), heading, page
         elif unused and not caption and not isinstance(block, list) and not deeper:
             yield heading, "", page
-        unused = isinstance(block, Heading)
+        unused = isinstance(block, Heading) and bool(tidy(block.text))
         if isinstance(block, Heading):
             above = [h for h in above if h.level < block.level]
             above.append(Heading(block.level, " ".join(tidy(block.text).split())))
