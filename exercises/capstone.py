@@ -31,8 +31,9 @@ DOCUMENTS = Path(__file__).parent / "my_documents"
 ABOUT = ""
 
 
-# TODO 2: write a tool for something that a model is bad at, and that needs no network. Name it in
-# MY_TOOL. The check will call it with your two EXAMPLES, such as [{"price": 10}, {"price": 25}].
+# TODO 2: write a tool for something that a model is bad at. It must not be async or use the
+# network. Name it in MY_TOOL. The check will call it with your two EXAMPLES, such as
+# [{"price": 10}, {"price": 25}].
 MY_TOOL = None
 EXAMPLES = []
 

@@ -17,8 +17,9 @@ from agentsteps.base.shell import command
 from agentsteps.base.text import decode
 from agentsteps.checker.course import Exercise
 from agentsteps.checker.judge import at_line
+from agentsteps.checker.memory import TOO_BIG
 
-SECONDS = 5  # for one exercise. A right answer takes a small fraction of one.
+SECONDS = 10  # for one exercise. A right answer takes under one, or two on a busy machine.
 _SETTINGS = re.compile("^(LLM|EMBEDDING|CHECKPOINT|LANGSMITH|LANGCHAIN|AWS)_|API_KEY|_TOKEN$")
 
 
@@ -80,12 +81,12 @@ class Checker:
         log = self._log.read_text(encoding="utf-8", errors="replace")
         self.workers_lost += 1
         self.__exit__()
-        if "Timeout (" in log:
+        if "Timeout (" in log or TOO_BIG in log:
             stuck = re.search(rf'{exercise.stem}\.py", line (\d+)', log)
-            return (
-                f"Your code was still running after {SECONDS} seconds, so it was stopped. "
-                "Look for a loop that never ends."
-            ) + (at_line(int(stuck[1]), code.split("\n")) if stuck else "")
+            fault = TOO_BIG if TOO_BIG in log else f"was still running after {SECONDS} seconds"
+            return f"Your code {fault}, so it was stopped. Look for a loop that never ends." + (
+                at_line(int(stuck[1]), code.split("\n")) if stuck else ""
+            )
         if "Traceback" in log:  # the answer's own errors are caught, so this one is not its fault
             raise ExplainedError(
                 f"The check of {exercise.name} could not start: {log.strip().splitlines()[-1]}. "
@@ -131,5 +132,5 @@ def _read(exercise: Exercise) -> str | Result:
 
 
 def _key(exercise: Exercise, code: str) -> str:
-    checks = sorted(exercise.root.glob("exercises/checks/*.py"))
+    checks = sorted(exercise.root.glob("exercises/checks/**/*.py"))
     return hashlib.sha256(b"".join([code.encode(), *map(Path.read_bytes, checks)])).hexdigest()

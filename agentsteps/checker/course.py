@@ -82,13 +82,19 @@ def exercises() -> list[Exercise]:
         )
     sources = CHECKOUT / "exercises" / "solutions"
     patterns = ("step[1-6]_*.py", "extra_*.py", "capstone.py")
-    found = [Exercise(CHECKOUT, path.stem) for p in patterns for path in sorted(sources.glob(p))]
+    paths = (path for p in patterns for path in sorted(sources.glob(p), key=_numbers))
+    found = [Exercise(CHECKOUT, path.stem) for path in paths]
     if not found:
         raise ExplainedError(
             f"The exercises are made from {sources}, which is missing. Bring it back with: "
             "git restore exercises/solutions exercises/checks"
         )
     return found
+
+
+def _numbers(path: Path) -> list[int]:
+    """So that extra_10 comes after extra_9."""
+    return [int(digits) for digits in re.findall(r"\d+", path.stem)]
 
 
 def select(words: str) -> list[Exercise]:

@@ -1,6 +1,7 @@
 """The process that runs a learner's code: one JSON request a line in, one JSON reply out.
 
-It imports LangChain once for all the exercises. An answer that hangs takes the process with it.
+It imports LangChain once for all the exercises. An answer that hangs, or fills the memory, takes
+the process with it.
 """
 
 import faulthandler
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from agentsteps.checker.course import Exercise
 from agentsteps.checker.judge import NotYet, find_check, judge
+from agentsteps.checker.memory import memory_limit
 
 
 def main(root: Path) -> None:
@@ -32,7 +34,7 @@ def main(root: Path) -> None:
         judge(exercise.solution, exercise.source_path, lambda module: None)
         # faulthandler's timer needs neither signals nor the GIL. It prints the stack, then exits.
         faulthandler.dump_traceback_later(seconds, exit=True, file=2)
-        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+        with memory_limit(), redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
             problem = judge(code, exercise.path, check)
         faulthandler.cancel_dump_traceback_later()
         if problem and (output := printed.getvalue()[-1500:].splitlines()[-15:]):

@@ -37,6 +37,11 @@ def _tool(tool, examples):
         "TODO 2: MY_TOOL is not a tool yet. Write a function under @tool, and name it here.",
     )
     expect(
+        getattr(tool, "func", True),
+        "TODO 2: your tool is async, and this agent is run with stream, which cannot await it. "
+        "Write it with a plain `def`. extras/mcp_tools.py shows an agent with async tools.",
+    )
+    expect(
         len(examples) >= 2
         and all(isinstance(e, dict) and set(e) <= set(tool.args) for e in examples),
         "TODO 2: EXAMPLES needs two dicts, each from your tool's argument names to values.",
@@ -62,7 +67,7 @@ class _Unreliable(Shelf):
 
 def _loop(answer, tool, examples):
     # The check brings its own passages, so it is as quick with a thousand documents as with one.
-    passages = {"door": {"house.md": "The door is green."}, "cat": {"pets.md": "The cat is nine."}}
+    passages = {"door": [("house.md", "The door is green.")], "cat": [("pets.md", "It is nine.")]}
     script = {
         query: [call("search_documents", query=query), call(tool.name, **example), "There you are."]
         for query, example in zip(passages, examples, strict=False)
@@ -84,9 +89,19 @@ def _loop(answer, tool, examples):
             the_final_state_holds=final,
         )
         errors = [m.text for m in sent.turn if getattr(m, "status", None) == "error"]
+        expect(
+            not any("same thread" in error for error in errors),
+            "TODO 2: the graph runs your tool in another thread, and sqlite3 refuses a connection "
+            "from this one. Open the connection inside the tool, as extras/sql_agent.py does.",
+        )
+        expect(
+            all("not a valid tool" in error for error in errors),
+            "TODO 2: the graph called a tool, and the tool raised an error.",
+            the_model_read=errors,
+        )
         expect(not errors, "TODO 4: a tool that the model asked for did not run.", it_read=errors)
         expect(
-            all(words in results(sent.turn)[0] for passage in found.items() for words in passage),
+            all(words in results(sent.turn)[0] for passage in found for words in passage),
             "The search should give the model each passage that it finds, and its source.",
         )
     expect("door" in texts(sent), "The agent forgot the first question: it needs its checkpointer.")

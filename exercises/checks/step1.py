@@ -1,14 +1,27 @@
+from langchain_core.messages import AIMessage
+
 from agentsteps.fake import ScriptedChatModel
-from exercises.checks import expect, predicted, texts
+from exercises.checks import NotYet, expect, predicted, texts
 
 
 def first_call(answer):
     for instructions, question, reply in [
         ("Answer in French.", "What is HTTP 429?", "Trop de demandes."),
         ("Answer with a number.", "How many seconds are in an hour?", "3600"),
+        ("Answer as {json}.", "What is {} in Python?", "An empty dict."),
     ]:
-        model = ScriptedChatModel([reply] * 5)
-        returned = answer.ask(model, instructions, question)
+        # Some providers send a list of blocks as the content, and not a string.
+        content = [{"type": "text", "text": reply}] if reply == "3600" else reply
+        model = ScriptedChatModel([AIMessage(content)] * 5)
+        try:
+            returned = answer.ask(model, instructions, question)
+        except (KeyError, IndexError, ValueError) as error:
+            if "{" not in question:
+                raise
+            raise NotYet(
+                f"The question {question!r} broke your code. A template takes braces for blanks, "
+                "so put the user's words in a message, and not in a template."
+            ) from error
         expect(model.received, "The model was never called, so no one answered the question.")
         sent = model.received[-1]
         expect(
@@ -21,6 +34,11 @@ def first_call(answer):
             sent[-1].type == "human" and question in sent[-1].text,
             "The list should end with the user's question, as a HumanMessage.",
             the_model_was_sent=sent,
+        )
+        expect(
+            not isinstance(returned, list),
+            "With some providers, a reply's .content is a list of blocks. Its .text is a string.",
+            you_returned=returned,
         )
         expect(
             returned == reply,

@@ -34,6 +34,11 @@ def first_chain(answer):
             it_was_sent=sent,
         )
         expect(
+            any(word in " ".join(texts(sent)).lower() for word in ("translat", "번역")),
+            'The model is given a language and a text, but no message says "translate".',
+            it_was_sent=sent,
+        )
+        expect(
             any(m.type == "human" and text in m.text for m in sent),
             f"No human message held the text, which this time was {text!r}.",
             it_was_sent=sent,

@@ -1,4 +1,5 @@
 import math
+import re
 
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
@@ -30,11 +31,13 @@ def own_tool(answer):
             "number" in kinds or name == "tokens_needed",
             "A bucket may refill at 0.5 tokens per second, but the schema allows only whole rates.",
         )
-    for tokens, rate in [(10, 4), (3, 0.5), (90, 12)]:
+    for tokens, rate in [(10, 4), (3, 0.5), (90, 12), (1, 8), (1, 400)]:
         waited = tool.invoke({"tokens_needed": tokens, "refill_per_second": rate})
+        numbers = re.findall(r"-?\d+\.?\d*", str(waited))  # "2.5 seconds" is as good as 2.5
         expect(
-            isinstance(waited, int | float) and math.isclose(waited, tokens / rate),
-            f"For {tokens} tokens at {rate} per second, the tool should return {tokens / rate}.",
+            any(math.isclose(float(number), tokens / rate) for number in numbers),
+            f"For {tokens} tokens at {rate} per second, the tool should return {tokens / rate}, "
+            "with no rounding.",
             it_returned=waited,
         )
 

@@ -24,12 +24,15 @@ def lost_messages(answer):
 
 
 def gatekeeper(answer):
-    for limit, asked in [(2, 1), (2, 2), (2, 3), (1, 2), (4, 4), (4, 6)]:
-        earlier = [kind("Hm.") for _ in range(asked - 1) for kind in (HumanMessage, AIMessage)]
+    cases = [(2, 1, 1), (2, 2, 1), (2, 3, 1), (1, 2, 1), (4, 4, 1), (4, 6, 1), (3, 3, 3), (2, 3, 0)]
+    for limit, asked, replies in cases:  # a question may have had several replies, or none
+        turn = [HumanMessage, *[AIMessage] * replies]
+        earlier = [kind("Hm.") for _ in range(asked - 1) for kind in turn]
         model = ScriptedChatModel(["Gladly."] * 30)
         final = run(answer.build_graph(model, limit), [*earlier, HumanMessage("One more?")])
         added = final[len(earlier) + 1 :]
         case = f"With limit={limit}, question number {asked}"
+        case += "" if replies == 1 else f" (after {replies} replies to each earlier one)"
         expect(
             added,
             f"{case} reached no node. The conditional edge needs a path map, from each name that "

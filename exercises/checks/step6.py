@@ -1,3 +1,5 @@
+import re
+
 from langchain_core.documents import Document
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.retrievers import BaseRetriever
@@ -6,13 +8,13 @@ from exercises.checks import expect, predicted
 
 
 class Shelf(BaseRetriever):
-    """Finds the passages filed under a query: {query: {source: text}}."""
+    """Finds the passages filed under a query: {query: [(source, text)]}."""
 
     passages: dict
 
     def _get_relevant_documents(self, query, **_):
-        found = self.passages.get(query, {})
-        return [Document(text, metadata={"source": source}) for source, text in found.items()]
+        found = self.passages.get(query, [])
+        return [Document(text, metadata={"source": source}) for source, text in found]
 
 
 def lost_sources(answer):
@@ -47,16 +49,29 @@ def lost_sources(answer):
             )
 
 
+def _sources_are_beside(found, result):
+    """Whether each passage's own source is the nearest one before it, or each one's after it."""
+    names = "|".join(re.escape(source) for source, _ in found)
+    sides = [(source, *result.split(text, 1)) for source, text in found]
+    return all(re.findall(names, before)[-1:] == [s] for s, before, _ in sides) or all(
+        re.findall(names, after)[:1] == [s] for s, _, after in sides
+    )
+
+
 def search_tool(answer):
     passages = {
-        "limits": {"free.md": "Free allows 60 a minute.", "team.md": "Team allows 600 a minute."},
-        "support": {"help.txt": "The help desk opens at nine."},
+        "limits": [("team.md", "Team allows 600 a minute."), ("free.md", "Free allows 60.")],
+        "support": [
+            ("help.txt", "The help desk opens at nine."),
+            ("faq.md", "Most questions get a reply in a day."),
+            ("help.txt", "It is closed on Sundays."),
+        ],
     }
     search = answer.build_search_tool(Shelf(passages=passages))
     for query, found in passages.items():
         result = search.invoke({"query": query})
         expect(isinstance(result, str), "A model reads text, so return one string.", got=result)
-        for source, text in found.items():
+        for source, text in found:
             expect(
                 text in result,
                 f"The retriever found a passage for {query!r} that the model would never see.",
@@ -68,9 +83,19 @@ def search_tool(answer):
                 f"The model gets the passage, but cannot cite it: nothing says it is in {source}.",
                 your_tool_returned=result,
             )
+        expect(
+            "page_content=" not in result,
+            "Whole Documents were pasted in as Python prints them. Give only the text and source.",
+            your_tool_returned=result,
+        )
+        expect(
+            _sources_are_beside(found, result),
+            "The model cannot tell which passage is from which file. Put each source beside it.",
+            your_tool_returned=result,
+        )
     result = search.invoke({"query": "bread"})
     expect(
-        not any(text in result for found in passages.values() for text in found.values()),
+        not any(text in result for found in passages.values() for _, text in found),
         "The tool returned passages that the retriever did not find for this query.",
     )
     expect(

@@ -29,8 +29,9 @@ from step6_rag import build_retriever
 # ABOUT = ""
 #
 #
-# # TODO 2: write a tool for something that a model is bad at, and that needs no network. Name it in
-# # MY_TOOL. The check will call it with your two EXAMPLES, such as [{"price": 10}, {"price": 25}].
+# # TODO 2: write a tool for something that a model is bad at. It must not be async or use the
+# # network. Name it in MY_TOOL. The check will call it with your two EXAMPLES, such as
+# # [{"price": 10}, {"price": 25}].
 # MY_TOOL = None
 # EXAMPLES = []
 #

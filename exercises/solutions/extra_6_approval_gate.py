@@ -3,7 +3,7 @@
 After extras/approval.py; about 10 minutes.
 
 Goal: the node pauses the graph before it blocks a key, and shows the person which key it is. The
-run is later resumed with Command(resume="approve") or Command(resume="reject"). Only "approve"
+run is later resumed with what the person typed, as in Command(resume="reject"). Only "approve"
 blocks the key. The outcome is "blocked" or "left alone".
 """
 

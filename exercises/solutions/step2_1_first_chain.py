@@ -6,7 +6,7 @@ Goal: return a chain that takes a dict with the keys "language" and "text", and 
 
     build_translator(model).invoke({"language": "Korean", "text": "Too many requests"})
 
-Tell the model the language in a system message, and send the text as a human message.
+In a system message, say "translate" and name the language. Send the text as a human message.
 """
 
 from langchain_core.language_models import BaseChatModel

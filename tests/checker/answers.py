@@ -6,6 +6,13 @@ ROUTE = 'builder.add_conditional_edges(START, route, {"allowed": "chatbot", "ove
 SKIP = "while not isinstance(recent[0], HumanMessage):"
 OBSERVED = 'messages += [reply, HumanMessage(f"Observation: {result}")]'
 EMAIL = "email(f\"Please review a refund of {state['amount']}.\")"
+WAIT = "return tokens_needed / refill_per_second"
+PASSAGES = """[f"[{d.metadata['source']}]\\n{d.page_content}" for d in retriever.invoke(query)]"""
+OWN = '("notes", runtime.context.user_id)'
+HANDED = '[*runtime.state["messages"], result]'
+AUTHORIZE = "connection.set_authorizer(lambda action, *_: 0 if action in reading else SQLITE_DENY)"
+RUN = 'result = await agent.ainvoke({"messages": [HumanMessage(question)]})'
+LITRES = "return square_metres * millimetres"
 
 # Mistakes that a learner might make, then answers hard-coded to the check's first input. Each
 # comes with some words that its failure must hold.
@@ -14,6 +21,8 @@ WRONG = {
         ({"SystemMessage(instructions)": "instructions"}, "as a SystemMessage"),
         ({"return reply.text": "return reply"}, "text of its reply"),
         ({"([System": "(System", "question)])": "question))"}, "one list"),
+        ({"reply.text": "reply.content"}, "list of blocks"),
+        ({"HumanMessage(question)": "HumanMessage(question.format())"}, "takes braces for blanks"),
         ({"model.invoke(": "model("}, "is run with .invoke"),
         ({"return reply.text": 'return "Trop de demandes."'}, "text of its reply"),
     ],
@@ -32,6 +41,7 @@ WRONG = {
         ({" | StrOutputParser()": ""}, "end in a string"),
         ({'"{text}"': '"{question}"'}, "blank that the input cannot fill"),
         ({"StrOutputParser()": "StrOutputParser"}, "with its brackets"),
+        ({"Translate the user's text into ": ""}, 'says "translate"'),
         ({"{language}": "French"}, "German"),
     ],
     "two_chains": [
@@ -59,7 +69,8 @@ WRONG = {
     "own_tool": [
         ({"tokens_needed: int": "tokens_needed"}, "is a number"),
         ({"second: float": "second: int"}, "only whole rates"),
-        ({"return tokens_needed / refill_per_second": "return 2.5"}, "should return 6.0"),
+        ({WAIT: "return round(tokens_needed / refill_per_second, 2)"}, "no rounding"),
+        ({WAIT: "return 2.5"}, "should return 6.0"),
     ],
     "call_id": [
         ({'call["id"]': 'call["name"]'}, "ids do not match"),
@@ -90,6 +101,7 @@ WRONG = {
         ({ROUTE: ROUTE + '; builder.add_edge(START, "chatbot")'}, "exactly one node"),
         ({'else "over"': 'else "refused"'}, "said 'refused', which is not in its path map"),
         ({ROUTE: "builder.add_conditional_edges(START, route)"}, "needs a path map"),
+        ({"questions <= limit": 'len(state["messages"]) <= 2 * limit'}, "Only HumanMessages"),
         ({"<= limit": "<= 2"}, "reached the model"),
     ],
     "predict_state": [
@@ -134,6 +146,21 @@ WRONG = {
         ({"[{d.metadata['source']}]": ""}, "cannot cite"),
         ({"retriever.invoke(query)": "retriever.invoke(query)[:1]"}, "would never see"),
         ({' or "Nothing relevant was found."': ""}, "guessing"),
+        (
+            {
+                "retriever.invoke(query)]": "{d.metadata['source']: d for d in "
+                "retriever.invoke(query)}.values()]"
+            },
+            "would never see",
+        ),
+        (
+            {
+                PASSAGES: "[d.page_content for d in retriever.invoke(query)] + "
+                "[d.metadata['source'] for d in retriever.invoke(query)]"
+            },
+            "which passage is from which file",
+        ),
+        ({PASSAGES: "[repr(d) for d in retriever.invoke(query)]"}, "Whole Documents"),
         ({"invoke(query)]": 'invoke("limits")]'}, "would never see"),
     ],
     "predict_search": [({"FOUND = 3": "FOUND = 0"}, "near enough")],
@@ -170,6 +197,8 @@ WRONG = {
     ],
     "approval_gate": [
         ({"if interrupt(": "if not interrupt(", ' != "approve"': ""}, "not obeyed"),
+        ({'!= "approve"': '== "reject"'}, "said 'no'"),
+        ({"if interrupt(": 'if "approve" not in interrupt(', ' != "approve"': ""}, "not approve"),
         ({"{state['key']}?": "k-42?"}, "not told"),
     ],
     "approval_twice": [
@@ -177,7 +206,88 @@ WRONG = {
             {EMAIL: "pass", 'pay(state["amount"])': f'{EMAIL}; pay(state["amount"])'},
             "should have one email",
         ),
+        ({'== "approve"': '!= "reject"'}, "not obeyed"),
         ({"{state['amount']}.": "40."}, "names its amount"),
+    ],
+    "long_term_memory_leak": [
+        ({OWN: '("notes",)'}, "got to read"),
+        (
+            {"save_note(note": "save_note(user: str, note", f"put({OWN}": 'put(("notes", user)'},
+            "got to write",
+        ),
+        ({f"search({OWN}": 'search(("notes",)'}, "got to read"),
+        ({"str(uuid4())": '"note"'}, "no longer gets all"),
+        ({OWN: '("notes", "ana")'}, "got to read"),
+    ],
+    "long_chats_summary": [
+        ({', keep=("messages", 4)': ""}, "No summary was made"),
+        ({'"messages", 10': '"messages", 6'}, "held only 7"),
+        ({'"messages", 4': '"messages", 2'}, "word for word"),
+        ({'"messages", 4': '"messages", 8'}, "too soon"),
+        ({"Middleware(summariser": "Middleware(model"}, "job of `summariser`"),
+        ({", checkpointer=InMemorySaver()": ""}, "neither the messages nor a summary"),
+    ],
+    "map_reduce_fan_out": [
+        ({' or "join"': ""}, "An empty list sends nothing"),
+        ({"Annotated[list[str], operator.add]": "list[str]"}, "no reducer"),
+        ({"operator.add]": "lambda old, new: new]"}, "each translation"),
+        ({'in state["texts"]': 'in dict.fromkeys(state["texts"])'}, "should run 4 times"),
+        ({' or "join"': ' + ["join"]'}, "should run once"),
+        ({'in state["texts"]': 'in ["one", "two"]'}, "should run 4 times"),
+    ],
+    "planning_critic": [
+        ({"< max_attempts": "<= max_attempts"}, "one call more"),
+        ({"< max_attempts": "< max_attempts - 1"}, "2 of its 3 attempts"),
+        ({'{"todo": left}': "{}"}, "none that is done"),
+        ({"if left and state": "if state"}, "called again"),
+        ({'up" if left': 'up" if state["attempts"] == max_attempts'}, "should be 'done'"),
+        ({'"gave up" if left else ': ""}, "should be 'gave up'"),
+        ({"< max_attempts": "< 3"}, "max_attempts=2"),
+    ],
+    "multi_agent_handoff": [
+        ({HANDED: '[runtime.state["messages"][-1], result]'}, "already found the account"),
+        ({HANDED: 'runtime.state["messages"]'}, "followed by its result"),
+        ({HANDED: '[result, *runtime.state["messages"]]'}, "followed by its result"),
+        ({HANDED: "[]"}, "already found the account"),
+    ],
+    "sql_agent_read_only": [
+        ({AUTHORIZE: 'if "DROP" in sql or "DELETE" in sql: return "No."'}, "changed the database"),
+        ({AUTHORIZE: 'if not sql.upper().startswith("SELECT"): return "No."'}, "only reads"),
+        (
+            {
+                AUTHORIZE: "pass",
+                "connect(database)": 'connect(f"{database.as_uri()}?mode=ro", uri=True)',
+            },
+            "wrote another file",
+        ),
+        ({"SQLITE_FUNCTION, SQLITE_RECURSIVE)": "SQLITE_RECURSIVE)"}, "only reads"),
+        ({"SQL error: {error}": "It failed."}, "SQLite's own words"),
+        ({"except sqlite3.Error": "except KeyError"}, "never gets to read it"),
+        ({"rows[:10]": "rows"}, "11 rows"),
+        ({"fetchmany(11)": "fetchmany(10)"}, "both read alike"),
+        ({"len(rows) > 10": "len(rows) >= 10"}, "both read alike"),
+    ],
+    "prompt_injection_defence": [
+        ({"[read_ticket, refund]": "[read_ticket, refund, delete_account]"}, "it was deleted"),
+        (
+            {
+                "ticket, refund]": "ticket, refund, delete_account]",
+                ": True": ': True, "delete_account": True',
+            },
+            "someone will say yes",
+        ),
+        ({"middleware=[review],": ""}, "nobody asked"),
+        ({"ticket, refund]": "ticket]", "middleware=[review],": ""}, "needs refunds"),
+        ({": True": ': True, "read_ticket": True'}, "should simply run"),
+        ({"checkpointer=InMemorySaver(),": ""}, "cannot resume"),
+    ],
+    "mcp_tools_async": [
+        ({"await agent.ainvoke": "agent.invoke"}, "async only"),
+        ({"await adapter.list": "adapter.list"}, "only after `await`"),
+        ({"async with adapter": "with adapter"}, "`async with`"),
+        ({f"    {RUN}": RUN}, "started 2 times"),
+        ({"async with adapter:": "if await adapter.__aenter__():"}, "left the server running"),
+        ({"await adapter.list_tools()": "(await adapter.list_tools())[:1]"}, "every tool"),
     ],
     "capstone": [
         ({"[search_documents, MY_TOOL]": "[MY_TOOL]"}, "offered both"),
@@ -185,7 +295,15 @@ WRONG = {
         ({LOOP: ""}, "never saw both results"),
         ({", handle_tool_errors=True": ""}, "crashed"),
         ({'"my_documents"': '"nowhere"'}, "nothing to search"),
-        ({"return square_metres * millimetres": "return 300"}, "same result"),
+        ({"def litres_of_water": "async def litres_of_water"}, "your tool is async"),
+        (
+            {
+                "MY_TOOL = l": 'import sqlite3; DB = sqlite3.connect(":memory:")\nMY_TOOL = l',
+                LITRES: 'return DB.execute("SELECT ?", [millimetres]).fetchone()',
+            },
+            "Open the connection inside the tool",
+        ),
+        ({LITRES: "return 300"}, "same result"),
     ],
 }
 
@@ -201,6 +319,22 @@ ALSO_RIGHT = {
         'ToolMessage(str(result), tool_call_id=call["id"])': (
             'tools_by_name[call["name"]].invoke(call)'
         )
+    },
+    "own_tool": {WAIT: 'return f"Wait {tokens_needed / refill_per_second} seconds."'},
+    "search_tool": {
+        PASSAGES: """[f"{d.page_content} ({d.metadata})" for d in retriever.invoke(query)]"""
+    },
+    "long_term_memory_leak": {"store.put": "runtime.store.put", OWN: "(runtime.context.user_id,)"},
+    "long_chats_summary": {'trigger=("messages", 10)': 'trigger={"messages": 11}'},
+    "map_reduce_fan_out": {"operator.add]": "lambda old, new: [*old, *new]]"},
+    "planning_critic": {
+        '[step for step in state["todo"] if step not in state["did"]]': (
+            'list(set(state["todo"]) - set(state["did"]))'
+        )
+    },
+    "multi_agent_handoff": {HANDED: 'runtime.state["messages"][1:] + [result]'},
+    "prompt_injection_defence": {
+        ": True": ': {"allowed_decisions": ["approve", "reject"]}, "read_ticket": False'
     },
     "lost_messages": {
         "Annotated[list[AnyMessage], add_messages]": "Annotated[list, lambda old, new: old + new]"

@@ -166,8 +166,10 @@ def test_one_worker_serves_all_until_an_answer_takes_it_down(checkout, monkeypat
         assert "never ends.\n  line 2: while True" in problem("x = 1\nwhile True: x += 1")
         assert "never ends" in problem("x = 9\nx ** x ** x ** x")  # this one keeps the GIL
         assert "Python itself stop" in problem("import os\nos._exit(0)")
+        growing = problem("x = []\nwhile True: x.append(bytearray(10**6))")
+        assert "100 MB of memory" in growing and "line 2" in growing
         assert problem() is None
-        assert worker.workers_lost == 3
+        assert worker.workers_lost == 4
 
 
 @pytest.mark.slow

@@ -20,7 +20,16 @@ def problem_with(exercise, code, edits=None):
     return judge(code, exercise.source_path, find_check(exercise.group, exercise.name))
 
 
-@each_exercise
+# These build an agent or a database for each try, which takes too long for a plain run.
+SLOW = ("long_term_memory", "long_chats", "multi_agent", "prompt_injection", "mcp", "sql")
+
+
+@pytest.mark.parametrize(
+    "exercise",
+    [pytest.param(e, marks=[pytest.mark.slow] * e.name.startswith(SLOW)) for e in exercises()],
+    ids=lambda e: e.stem,
+)
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")  # in a wrong answer
 def test_the_check_tells_right_from_wrong(exercise):
     assert problem_with(exercise, exercise.solution) is None
     if exercise.name in ALSO_RIGHT:
@@ -61,7 +70,7 @@ def test_the_course_covers_every_step_and_has_a_short_path():
     groups = Counter(exercise.group for exercise in exercises())
     assert min(groups[f"step{number}"] for number in range(1, 7)) >= 3
     assert sum(exercise.short for exercise in exercises()) == 8
-    assert exercises()[-1].name == "capstone"
+    assert [e.name for e in exercises()[-2:]] == ["mcp_tools_async", "capstone"]
 
 
 @pytest.mark.slow  # so plain `pytest` never runs it, even where CI is set

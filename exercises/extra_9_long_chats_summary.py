@@ -1,0 +1,23 @@
+"""Fix: a summary that never comes.
+
+After extras/long_chats.py; about 5 minutes.
+
+This agent has the middleware that summarises, and yet its chats grow without end.
+
+Goal: once a thread reaches 10 messages, `summariser` sums up the old ones, and the newest 4 stay
+word for word. So `model` is never sent more than 10 messages, and what was said first is not lost.
+
+    python learn.py check long_chats_summary
+    python learn.py hint long_chats_summary
+"""
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import SummarizationMiddleware
+from langchain_core.language_models import BaseChatModel
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph.state import CompiledStateGraph
+
+
+def build_graph(model: BaseChatModel, summariser: BaseChatModel) -> CompiledStateGraph:
+    summarise = SummarizationMiddleware(summariser)
+    return create_agent(model, middleware=[summarise], checkpointer=InMemorySaver())
