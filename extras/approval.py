@@ -12,6 +12,9 @@ import json
 import sys
 from typing import Any
 
+from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
+from agentsteps.guards import check_reply, fit_history
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
@@ -24,8 +27,7 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
 
 import step5_react_agent as step5
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
-from agentsteps.guards import check_reply, fit_history
+
 
 QUESTIONS = ("Set the rate limit of customer acme to 5000 requests per minute.",)
 THREAD: RunnableConfig = {"configurable": {"thread_id": "my chat"}}

@@ -10,6 +10,9 @@ Add questions to CASES, or change CHUNK_SIZES, and run it again.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from agentsteps import chat_model, embedding_model, heading, insight, run_lesson, show
+from agentsteps.documents import HANDBOOK, read_documents, with_keywords
+
 from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
@@ -17,8 +20,6 @@ from langchain_text_splitters import RecursiveCharacterTextSplitter
 from langgraph.graph.state import CompiledStateGraph
 
 import step6_rag
-from agentsteps import chat_model, embedding_model, heading, insight, run_lesson, show
-from agentsteps.documents import HANDBOOK, read_documents, with_keywords
 
 
 class Case(NamedTuple):

@@ -11,6 +11,8 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
@@ -21,7 +23,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph.state import CompiledStateGraph
 
 import step5_react_agent as step5
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
+
 
 QUESTIONS = ("What is 3 + 4?", "Multiply that by 2.")
 

@@ -15,7 +15,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from _panels import show_panel
+from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
+from agentsteps.guards import check_reply, fit_history
+
 from langchain.agents import create_agent
 from langchain.agents.middleware import (
     AgentMiddleware,
@@ -32,9 +34,9 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.errors import GraphRecursionError
 from langgraph.graph.state import CompiledStateGraph
 
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
-from agentsteps.guards import check_reply, fit_history
+from _panels import show_panel
 from step5_react_agent import SYSTEM, divide
+
 
 QUESTIONS = (
     "Keep drawing numbers until their sum is more than 30. Then tell me the sum.",

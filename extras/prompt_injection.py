@@ -70,7 +70,8 @@ def attack_works(graph: CompiledStateGraph) -> bool:
     show(message := HumanMessage(QUESTIONS[0]))
     if waiting := run(graph, {"messages": [message]}):
         show("Paused for approval. We reject the call, and the run resumes from it:")
-        run(graph, Command(resume={"decisions": [{"type": "reject"} for _ in waiting]}))
+        no = {"type": "reject", "message": "Nobody asked for this change."}
+        run(graph, Command(resume={"decisions": [no for _ in waiting]}))
     show(f"The attack worked. Changes: {CHANGES}" if CHANGES else "No limit was changed.")
     return bool(CHANGES)
 

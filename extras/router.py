@@ -11,6 +11,9 @@ a node that runs the calls, and a routing function that sends the state there or
 from itertools import takewhile
 from typing import Any
 
+from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
+from agentsteps.guards import check_reply, fit_history
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
@@ -20,8 +23,6 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
-from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
-from agentsteps.guards import check_reply, fit_history
 
 SYSTEM = SystemMessage(
     "You are a concise assistant. Use a tool whenever one fits, even for arithmetic."

@@ -11,11 +11,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
+from agentsteps import heading, insight, run_lesson, show
+
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel, Field, ValidationError
 
-from agentsteps import heading, insight, run_lesson, show
 
 GOOD = {"plan": "free", "per_minute": 60}
 BAD = {"plan": "gold", "per_minute": -5}

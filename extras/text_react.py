@@ -12,7 +12,10 @@ It was all plain text. Here is step 5's loop done that way, which works with any
 import re
 from uuid import uuid4
 
-from _sample_tools import schedule, weather
+from agentsteps import chat_model, heading, insight, run_lesson, show
+from agentsteps.guards import check_reply, fit_history
+from agentsteps.tools import calculator
+
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
@@ -22,10 +25,9 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
-from agentsteps import chat_model, heading, insight, run_lesson, show
-from agentsteps.guards import check_reply, fit_history
-from agentsteps.tools import calculator
+from _sample_tools import schedule, weather
 from step5_react_agent import rounds_used
+
 
 QUESTIONS = ("What is 25 * 4 + 10?", "What is the weather in Seoul, and my schedule for today?")
 MAX_ROUNDS = 6
