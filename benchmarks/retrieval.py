@@ -135,7 +135,7 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, default=PEER_FOLDER)
     parser.add_argument("--alone", action="store_true", help="leave out the usual stack")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--chunks", type=int, nargs="+", default=[1000, 3000, 10_000])
+    parser.add_argument("--chunks", type=int, nargs="+", default=[1000, 10_000])
     options = parser.parse_args()
     pythons = {} if options.alone else {"usual": peer_python(options.peer)}
     with tempfile.TemporaryDirectory() as work:

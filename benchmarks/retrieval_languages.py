@@ -6,6 +6,7 @@
 --pages is GNOME's translated help: a page's title and its summary should each find its body.
 --messages holds gettext catalogues, for languages which that help lacks: a short message should
 find the one long message whose English original has all of its words.
+--korquad is KorQuAD's file, scored as in retrieval.py. It needs none of the packages above.
 """
 
 import argparse
@@ -25,7 +26,8 @@ import regex
 import Stemmer
 
 import step6_rag
-from benchmarks.squad import Articles, Question, held_out, write_articles
+from agentsteps.documents import read_documents
+from benchmarks.squad import Articles, Question, held_out, read_squad, write_articles
 
 PAGE_LANGUAGES = "de es fr pl fi hu el ru mr ta ko ja zh_CN".split()  # noqa: SIM905
 MESSAGE_LANGUAGES = ["ar", "hi", "ja", "zh_CN", "th", "tr", "vi"]
@@ -91,12 +93,16 @@ def from_messages(root: Path, language: str) -> dict[str, list[str]]:
 
 def compare(language: str, texts: dict[str, list[str]]) -> None:
     articles: Articles = {f"{number}.txt": text for number, text in enumerate(texts)}
-    questions = held_out(
-        [Question(q, name, ("",), text) for name, text in articles.items() for q in texts[text]]
-    )
+    asked = [Question(q, name, ("",), text) for name, text in articles.items() for q in texts[text]]
+    score(language, articles, asked)
+
+
+def score(language: str, articles: Articles, asked: list[Question]) -> None:
+    questions = held_out(asked)
     with tempfile.TemporaryDirectory() as work:
         ours = step6_rag.build_retriever(write_articles(articles, Path(work, "files")))
-    chunks, split = vars(ours)["chunks"], tokenizer(language)
+        chunks = step6_rag.SPLITTER.split_documents(read_documents(Path(work, "files")))
+    split = tokenizer(language)
 
     def tokens(text: str) -> list[str]:
         return [token.lower() for token in split(text) if regex.search(r"\w", token)] or ["_"]
@@ -108,7 +114,10 @@ def compare(language: str, texts: dict[str, list[str]]) -> None:
         return [chunks[row] for row in (-bm25.get_scores(tokens(query))).argsort()[:3]]
 
     theirs, mine = (
-        mean(any(d.metadata["source"] == q.source for d in search(q.text)) for q in questions)
+        mean(
+            any(q.is_answered_by(d.metadata["source"], d.page_content) for d in search(q.text))
+            for q in questions
+        )
         for search in (by_bm25, ours.invoke)
     )
     print(f"{language:6}{len(questions):4} queries  BM25 {theirs:.1%}  ours {mine:.1%}", flush=True)
@@ -118,7 +127,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=Path)
     parser.add_argument("--messages", type=Path)
+    parser.add_argument("--korquad", type=Path)
     options = parser.parse_args()
+    if options.korquad:
+        score("ko", *read_squad(options.korquad))
     for language in PAGE_LANGUAGES if options.pages else []:
         compare(language, from_pages(options.pages, language))
     for language in MESSAGE_LANGUAGES if options.messages else []:

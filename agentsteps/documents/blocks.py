@@ -34,6 +34,11 @@ def check_size(elements: int) -> None:
         raise UnreadableError(f"it has over {MAX_ELEMENTS:,} cells, tags or lines. Split it")
 
 
+def has_number(row: list[str]) -> bool:
+    """A row of values usually has one, and a header has none."""
+    return any(re.match(r"\W{,2}\d", cell) for cell in row)
+
+
 def tidy(text: str) -> str:
     """The same text, whichever program saved it."""
     text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufeff\ufffe]", "", text)

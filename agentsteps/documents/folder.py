@@ -48,7 +48,7 @@ def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
         # Dropping undecodable bytes of a name keeps it fit for JSON and for the terminal.
         source = file.relative_to(base).as_posix().encode(errors="replace").decode()
         try:
-            if file != root and SECRETS.fullmatch(file.stem):
+            if file != root and any(map(SECRETS.fullmatch, [*source.split("/")[:-1], file.stem])):
                 raise UnreadableError("its name suggests secrets. If it has none, rename it")
             for document in _read_file(file, source, chunk_size, problems):
                 size += len(document.page_content.encode())

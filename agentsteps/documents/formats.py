@@ -82,6 +82,10 @@ def read_notebook(data: bytes) -> Iterator[Block]:
 
 def read_csv(data: bytes) -> Iterator[Block]:
     text = re.sub(r'\A"?sep=.*', "", _decoded(data))  # a hint for Excel
+    if re.match(
+        r'(?i)(.*[,;\t"_])?(password|secret access key|비밀번호)([,;\t"\r\n]|$)', text[:999]
+    ):
+        raise UnreadableError("it has a column of passwords. Save a copy without it")
     widths = [max(map(line.count, ",;\t|")) + 1 for line in text.splitlines()]
     check_size(len(widths) * max(widths, default=0))
     return read_with_anydoc(text.encode(), "csv")

@@ -1,11 +1,10 @@
 """Blocks, put together as passages that make sense alone."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise, zip_longest
 from textwrap import wrap
 
-from agentsteps.documents.blocks import Block, Heading, Table, tidy
+from agentsteps.documents.blocks import Block, Heading, Table, has_number, tidy
 
 
 def passages(blocks: Iterable[Block], size: int) -> Iterator[tuple[str, str, int]]:
@@ -19,17 +18,15 @@ def passages(blocks: Iterable[Block], size: int) -> Iterator[tuple[str, str, int
         if isinstance(block, str):
             lines.append(block)
             continue
-        heading, text, lines = (
-            " > ".join(dict.fromkeys(h.text for h in above if h.text)),
-            tidy("\n".join(lines)),
-            [],
-        )
-        caption = text if len(text) <= size // 4 else text.rpartition("\n")[2]
-        caption *= isinstance(block, list) and len(caption) <= size // 4
+        heading = " > ".join(dict.fromkeys(h.text for h in above if h.text))
+        text, lines = tidy("\n".join(lines)), []
+        # The text just above a table is its caption, if it is short.
+        last = (text, text.rpartition("\n")[2]) if isinstance(block, list) else ()
+        caption = next((part for part in last if len(part) <= size // 4), "")
         deeper = isinstance(block, Heading) and above and block.level > above[-1].level
         if text != caption:
             yield f"{heading}\n{text}".strip(), heading, page
-        elif unused and not caption and not isinstance(block, list) and not deeper:
+        elif unused and not last and not deeper:  # such as a slide with only a title
             yield heading, "", page
         unused = isinstance(block, Heading) and bool(tidy(block.text))
         if isinstance(block, Heading):
@@ -52,10 +49,11 @@ def _tables_apart(block: Block) -> Iterator[Block]:
     for at, row in ((at, row) for at, row in enumerate(rows) if any(row)):
         values, near = dict.fromkeys(filter(None, row)), rows[at : at + 6]
         # After an empty row, a new table has a header with no number, above a row with one.
-        numbers = (_has_number(cells) for cells in near if len({*cells, ""}) > 2)
+        numbers = (has_number(cells) for cells in near if len({*cells, ""}) > 2)
         if table and not any(rows[at - 1]) and list(numbers)[:2] == [False, True]:
             yield table
             table = []
+        # A row above the header that is at most half full is a title.
         fullest = 0 if table else max(sum(map(bool, cells)) for cells in near)
         if len(values) >= min(2, fullest) and 2 * sum(map(bool, row)) > fullest:
             table.append(row)
@@ -65,18 +63,13 @@ def _tables_apart(block: Block) -> Iterator[Block]:
         yield table
 
 
-def _has_number(row: list[str]) -> bool:
-    return any(re.match(r"\W{,2}\d", cell) for cell in row)
-
-
 def _pieces(table: Table, title: str, size: int) -> Iterator[str]:
     """Runs of rows under the header. A row too long for that becomes lines of "header: value"."""
+    # A header with a cell merged over two columns goes on in the next row.
     depth = 2 if len(table) > 2 and any(a and a == b for a, b in pairwise(table[0])) else 1
     top = "\n".join([title, *map(_line, table[:depth])]).strip()
-    names = [
-        " ".join(dict.fromkeys(cells)).strip()
-        for cells in zip_longest(*table[:depth], fillvalue="")
-    ]
+    columns = zip_longest(*table[:depth], fillvalue="")
+    names = [" ".join(dict.fromkeys(cells)).strip() for cells in columns]
     short = [line for line in map(_line, table[depth:]) if len(top) + len(line) < size]
     yield from _packed(top, short, size)
     if not short and (len(table) == depth or max(map(len, names)) > size // 5):
@@ -84,10 +77,8 @@ def _pieces(table: Table, title: str, size: int) -> Iterator[str]:
     for row in (row for row in table[depth:] if len(top) + len(_line(row)) >= size):
         cells = [(n[: size // 5], v) for n, v in zip_longest(names, row, fillvalue="") if v]
         key = ", ".join(f"{name}: {value}" for name, value in cells[:2])[: size // 5]
-        room = size - len(title) - len(key) - 4
-        parts = [
-            f"{n}: {part}" for n, value in cells for part in wrap(value, max(9, room - len(n)))
-        ]
+        room = max(9, size - len(title) - len(key) - max(len(name) for name, _ in cells) - 4)
+        parts = [f"{name}: {part}" for name, value in cells for part in wrap(value, room)]
         yield from _packed(f"{title}\n{key}".strip(), parts, size)
 
 

@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from io import BytesIO
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import tablers
 
-from agentsteps.documents.blocks import Block, Scan, Table, UnreadableError
+from agentsteps.documents.blocks import Block, Scan, Table, UnreadableError, has_number
 
 SCAN_CHARACTERS = 30  # a picture with less text than this, such as a page number, is a scan
+SIDE = 14_400  # of the largest page, in points
+BOXED_CELLS = {"vertical_strategy": "lines", "horizontal_strategy": "lines", "min_rows": 2}
 
 
 class Word(NamedTuple):
@@ -33,7 +36,7 @@ def read_pdf(data: bytes) -> Iterator[Block]:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise UnreadableError("it is encrypted. Save a copy without the password") from error
         raise
-    with closing(pdf), tablers.Document(bytes=data) as ruled:
+    with closing(pdf), tablers.Document(bytes=_upright(data)) as ruled:
         blocks: list[Block] = []
         for index in range(len(pdf)):
             with closing(pdf[index]) as page:
@@ -42,53 +45,75 @@ def read_pdf(data: bytes) -> Iterator[Block]:
                 words, pictures = _words(page), page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
                 few = sum(len(word.text) for word in words) < SCAN_CHARACTERS
                 yield Scan(index + 1) if few and any(pictures) else index + 1
-            # A table that ended the last page, but for a footer, may run on with no header.
-            header = next((b[0] for b in blocks[:-3:-1] if isinstance(b, list)), [])
-            find = partial(tablers.find_tables, ruled.get_page(index), False, min_columns=2)
-            boxes = {"vertical_strategy": "lines", "horizontal_strategy": "lines", "min_rows": 2}
-            blocks = list(_blocks(words, find() or find(**boxes)))  # some draw a box for each cell
-            if blocks and isinstance(table := blocks[0], list) and table[0] != header:
-                table[:0] = [header] if len(table[0]) == len(header) else []
+                find = partial(tablers.find_tables, ruled.get_page(index), False, min_columns=2)
+                tables = {}
+                for table in find() or find(**BOXED_CELLS):
+                    boxes = (part.bbox for part in [table, *table.cells])
+                    box, *cells = (_shown(page, a, SIDE - b, c, SIDE - d) for a, b, c, d in boxes)
+                    tables[box] = cells
+            before, blocks = blocks, list(_blocks(words, tables))
+            _carry_header(before, blocks)
             yield from blocks
+
+
+def _upright(data: bytes) -> bytes:
+    """A copy with no page rotated or cropped, since tablers misplaces the rules on those."""
+    with closing(pdfium.PdfDocument(data)) as pdf:
+        for page in pdf:
+            page.set_rotation(0)
+            page.set_mediabox(0, 0, SIDE, SIDE)
+            page.set_cropbox(0, 0, SIDE, SIDE)
+            page.close()
+        pdf.save(copy := BytesIO())
+    return copy.getvalue()
+
+
+def _shown(page: Any, *box: float) -> tuple:
+    """The box's left, top, right and bottom as a viewer shows the page, in tenths of a point."""
+    width, height = (round(10 * side) for side in page.get_size())
+    to_view = pdfium.PdfPosConv(page, (0, 0, width, height, 0)).to_bitmap
+    (left, right), (top, bottom) = map(
+        sorted, zip(to_view(*box[:2]), to_view(*box[2:]), strict=True)
+    )
+    return left, top, right, bottom
+
+
+def _carry_header(before: list[Block], blocks: list[Block]) -> None:
+    """A table that ended the last page, but for a footer, may run on without its header."""
+    ended = next((block for block in before[:-4:-1] if isinstance(block, list)), [[]])
+    for at, table in enumerate(blocks[:3]):
+        if isinstance(table, list) and table[0] != ended[0] and len(table[0]) == len(ended[0]):
+            if has_number(table[0]) or not (at or has_number(ended[-1])):
+                table.insert(0, ended[0])
+            return
 
 
 def _words(page: Any) -> list[Word]:
     """In the order that they were written, and measured from the top of the page as it is shown."""
     text, words = page.get_textpage(), []
-    letters = "".join(
-        chr(pdfium.raw.FPDFText_GetUnicode(text, n)) for n in range(text.count_chars())
-    )
-    shown = pdfium.PdfPosConv(page, (0, 0, *(round(10 * side) for side in page.get_size()), 0))
-    for found in re.finditer(r"\S+", letters):
+    codes = (pdfium.raw.FPDFText_GetUnicode(text, n) for n in range(text.count_chars()))
+    for found in re.finditer(r"\S+", "".join(map(chr, codes))):
         word, start = found[0], found.start()
         first, last = (text.get_charbox(n, loose=True) for n in (start, found.end() - 1))
+        size = first[3] - first[1]
         for n in (digit.end() for digit in re.finditer(r"\d(?=[-\d])", word)):
             _, bottom, _, top = text.get_charbox(start + n, loose=True)
-            if (height := first[3] - first[1]) > 1.1 * (top - bottom) and bottom > first[
-                1
-            ] + height / 5:
-                word = f"{word[:n]}^{word[n:]}"  # smaller and raised
+            if top - bottom < 0.9 * size and bottom > first[1] + size / 5:  # smaller and raised
+                word = f"{word[:n]}^{word[n:]}"
                 break
-        corners = (
-            shown.to_bitmap(*first[:2]),
-            shown.to_bitmap(max(first[2], last[2]), max(first[3], last[3])),
-        )
-        (left, right), (top, bottom) = (
-            sorted((a / 10, b / 10)) for a, b in zip(*corners, strict=True)
-        )
+        left, top, right, bottom = _shown(page, *first[:2], *map(max, first[2:], last[2:]))
         words.append(Word(f" {word}", left, right, (top + bottom) / 2, bottom - top))
     return words
 
 
-def _blocks(words: list[Word], tables: list[Any]) -> Iterator[Block]:
+def _blocks(words: list[Word], tables: dict[tuple, list[tuple]]) -> Iterator[Block]:
     done = set()
-    for box, run in groupby(words, lambda w: next((t.bbox for t in tables if w.is_in(t.bbox)), ())):
+    for box, run in groupby(words, lambda w: next(filter(w.is_in, tables), ())):
         if not box:
             yield from _aligned(list(run))
         elif box not in done:
             done.add(box)
-            cells = [cell.bbox for table in tables if table.bbox == box for cell in table.cells]
-            yield _ruled([word for word in words if word.is_in(box)], cells)
+            yield _ruled([word for word in words if word.is_in(box)], tables[box])
 
 
 def _ruled(words: list[Word], cells: list[tuple]) -> Table:
@@ -96,7 +121,7 @@ def _ruled(words: list[Word], cells: list[tuple]) -> Table:
     grid = {(x, y): "" for x in xs for y in ys}
     for word in words:
         # A word in no cell, as in a corner with no border, goes to the nearest place.
-        x, y = max(x for x in xs if x <= word.right), max(y for y in ys if y <= word.y)
+        x, y = max(x for x in xs if x <= max(xs[0], word.left)), max(y for y in ys if y <= word.y)
         x0, y0, x1, y1 = next((cell for cell in cells if word.is_in(cell)), (x, y, x + 1, y + 1))
         for place in ((x, y) for x in xs if x0 <= x < x1 for y in ys if y0 <= y < y1):
             grid[place] += word.text
@@ -120,11 +145,10 @@ def _aligned(words: list[Word]) -> Iterator[Block]:
             lefts += [cell.left] if cell.left > right else []
             right = max(right, cell.right)
         spans = list(zip(lefts, [*lefts[1:], float("inf")], strict=True))
-        table = [
-            ["".join(c.text for c in row if a <= c.left < b) for a, b in spans] for row in rows
-        ]
+        table = [["".join(c.text for c in r if a <= c.left < b) for a, b in spans] for r in rows]
         columns = [[cell.strip() for cell in column] for column in zip(*table, strict=True)]
-        if not gaps or len(rows) < 3 or len(spans) < 2 + (max(map(len, columns[0])) < 4):  # a list
+        is_list = len(columns) == 2 and max(map(len, columns[0])) < 4  # after bullets or numbers
+        if not gaps or len(rows) < 3 or len(columns) < 2 or is_list:
             yield from ("".join(cell.text for cell in row).strip() for row in rows)
         elif all(len(" ".join(column).split()) >= 4 * len(rows) for column in columns):
             yield from ("\n".join(column) + "\n" for column in columns)

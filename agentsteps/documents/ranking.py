@@ -16,7 +16,8 @@ from agentsteps.documents.keywords import KeywordIndex
 MIN_COSINE = 0.3
 MIN_COVERAGE = 0.4
 MIN_COVERAGE_ALONE = 0.26  # lower, where no cosine can come to a paraphrase's rescue
-NEAREST = 256  # the vector search is asked for this many. The others tie with the last of them.
+VECTOR_WEIGHT = 1.5  # of a trusted cosine, beside a keyword score
+NEAREST = 64  # the vector search is asked for this many. The others tie with the last of them.
 
 Search = Callable[[str, int], list[tuple[Document, float]]]
 
@@ -52,7 +53,7 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
             # paraphrase, and the keyword ranking is mostly chance.
             scores *= np.clip(coverage(texts[scores.argmax()]) / MIN_COVERAGE, 1 - weights.max(), 1)
             mean, spread = _distribution([cosine for _, cosine in found], len(chunks))
-            scores += weights * (cosines - mean) / (spread or 1)
+            scores += VECTOR_WEIGHT * weights * (cosines - mean) / (spread or 1)
         results, best = [], np.argpartition(-scores, min(k, len(texts)) - 1)[:k]
         for i in sorted(best, key=lambda i: (-scores[i], i)):
             bar = np.interp(weights[i], [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])

@@ -149,6 +149,8 @@ def test_files_that_hold_secrets_stay_out_and_are_named(folder, capsys):
         "run.ipynb": json.dumps(
             {"cells": [{"cell_type": "code", "source": "api_key='a1b2c3d4e5'"}]}
         ),
+        "logins.csv": "url,user,password\r\na,b,c",
+        "secrets/db.txt": "x",
         "id.pem": "x",
         "prod.env": "x",
         "compose.yaml": "x",

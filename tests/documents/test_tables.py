@@ -108,6 +108,22 @@ def test_a_pdf_table_keeps_wrapped_cells_and_its_header_on_the_next_page(tmp_pat
     ]
 
 
+@pytest.mark.parametrize("turned", [True, False])
+def test_a_table_on_a_turned_or_cropped_page_reads_the_same(tmp_path, turned):
+    page = b"0 1 -1 0 792 0 cm 1 0 0 1 0 -100 cm " * turned + drawn_table(ROWS, True)
+    path = write_pdf(tmp_path / "a.pdf", [page])
+    box = b"/Rotate 90 /MediaBox [0 0 792 612]" if turned else b"/MediaBox [20 40 600 780]"
+    path.write_bytes(path.read_bytes().replace(b"/MediaBox [0 0 612 792]", box))
+    assert texts(path) == [piped(ROWS)]
+
+
+def test_a_pdf_table_runs_on_under_a_page_header_but_not_into_a_new_table(tmp_path):
+    tables = [ROWS[:2], ROWS[2:], [["Item", "A", "B", "C"], ["Ink", "1", "2", "3"]]]
+    pages = [drawn((50, 770, "Report")) + drawn_table(rows, True) for rows in tables]
+    expected = [tables[0], [ROWS[0], *tables[1]], tables[2]]
+    assert texts(write_pdf(tmp_path / "a.pdf", pages)) == [f"Report\n{piped(t)}" for t in expected]
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_any_cell_of_any_table_comes_with_its_header_and_row_in_one_chunk(folder, seed):
     draw = random.Random(seed)
