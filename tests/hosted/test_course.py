@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 NEWER = ["openai:gpt-5.6-luna", "anthropic:claude-sonnet-5-6"]
 LESSONS = [each.name for each in catalog.lessons() if b"chat_model" in each.path.read_bytes()]
 # What a mock may refuse, because the lesson or chat_model() then asks in another way.
-RECOVERED = "'stop'|response_format|tool_choice is not"
+RECOVERED = "'stop'|response_format|tool_choice"
 _on_the_fake = {}
 
 
@@ -26,11 +26,11 @@ def search(monkeypatch):
 
 
 def conversation(ran):
-    """The calls, results and answers shown. Numbers are left out, as some are drawn at random."""
+    """The calls, results and answers shown. Numbers and ids are left out: some are random."""
     assert ran.code == 0, ran.err
     before_temperature = ran.out.partition("\nTemperature\n")[0]
     lines = re.findall(r"(?m)^(?:AI|Call|Result|Error|Notice) .*", before_temperature)
-    return {re.sub(r"[\d.]+", "#", line).rstrip() for line in lines}
+    return {re.sub(r"[\w-]*\d[\w-]*(\.\d+)?|call_\w+", "#", line).rstrip() for line in lines}
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

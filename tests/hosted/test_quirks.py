@@ -7,7 +7,7 @@ import socket
 import threading
 
 import pytest
-from langchain_core.exceptions import OutputParserException
+from langchain_core.exceptions import ModelInvalidRequestError, OutputParserException
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
@@ -144,6 +144,15 @@ def test_without_json_schema_a_tool_call_fills_the_schema(first, gateway):
     gateway.queue = [first, completion(calls=[("1", "Limit", '{"requests": 5}')])]
 
     assert chat_model().with_structured_output(Limit).invoke("Go") == Limit(requests=5)
+
+
+@pytest.mark.parametrize(("choice", "sent"), [("any", ["required", "auto"]), ("none", ["none"])])
+def test_only_a_refused_demand_for_some_tool_is_relaxed(choice, sent, gateway):
+    gateway.queue = [failure(400, "This tool_choice is not supported")]
+
+    with pytest.raises(ModelInvalidRequestError):
+        chat_model().bind_tools([Limit], tool_choice=choice).invoke("Go")
+    assert [request.body["tool_choice"] for request in gateway.requests] == sent
 
 
 def test_a_schema_that_is_never_filled_is_an_error(gateway):

@@ -23,11 +23,11 @@ class Client(BaseChatModel):
 
     def _generate(self, *args: Any, **kwargs: Any) -> ChatResult:
         generate = super()._generate  # type: ignore[safe-super]
-        return _mended(Retries(self.retries).run(lambda: generate(*args, **kwargs)))
+        return _mended(Retries(self.retries, kwargs).run(lambda: generate(*args, **kwargs)))
 
     async def _agenerate(self, *args: Any, **kwargs: Any) -> ChatResult:
         generate = super()._agenerate
-        return _mended(await Retries(self.retries).arun(lambda: generate(*args, **kwargs)))
+        return _mended(await Retries(self.retries, kwargs).arun(lambda: generate(*args, **kwargs)))
 
     # Words that were shown cannot be taken back, so a stream is retried only until it starts.
 
@@ -38,7 +38,7 @@ class Client(BaseChatModel):
             chunks = stream(*args, **kwargs)
             return next(chunks, None), chunks
 
-        first, rest = Retries(self.retries).run(start)
+        first, rest = Retries(self.retries, kwargs).run(start)
         if first is not None:
             yield from map(_CutOffCall().mark, chain([first], rest))
 
@@ -49,7 +49,7 @@ class Client(BaseChatModel):
             chunks = stream(*args, **kwargs)
             return await anext(chunks, None), chunks
 
-        first, rest = await Retries(self.retries).arun(start)
+        first, rest = await Retries(self.retries, kwargs).arun(start)
         if first is not None:
             mark = _CutOffCall().mark
             yield mark(first)

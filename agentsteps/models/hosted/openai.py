@@ -55,12 +55,9 @@ class ChatOpenAI(Client, langchain_openai.ChatOpenAI):
             wanted = {"name": schema.__name__, "schema": strict, "strict": True}
             asked = self.bind(response_format={"type": "json_schema", "json_schema": wanted})
             first = asked | _after_thinking | PydanticOutputParser(pydantic_object=schema)
-        as_calls = [
-            usual(schema, method="function_calling", tool_choice=choice, **options) | _present
-            for choice in ("required", "auto")  # a thinking model may refuse to be forced
-        ]
+        as_call = usual(schema, method="function_calling", tool_choice="required", **options)
         refused = (ModelInvalidRequestError, openai.UnprocessableEntityError, OutputParserException)
-        return first.with_fallbacks(as_calls, exceptions_to_handle=refused)
+        return first.with_fallbacks([as_call | _present], exceptions_to_handle=refused)
 
     def _get_request_payload(self, input_: Any, **options: Any) -> dict:
         payload = super()._get_request_payload(input_, **options)

@@ -16,7 +16,7 @@ from langchain_core.exceptions import (
 )
 from langchain_core.tracers.context import register_configure_hook
 
-from agentsteps.base.terminal import countdown
+from agentsteps.base.terminal import announce, countdown
 from agentsteps.models.hosted.failure import DAILY_LIMIT, NO_CREDIT, TOO_LARGE, Failure
 
 RETRIES = 2
@@ -32,9 +32,10 @@ _task: ContextVar[asyncio.Task | None] = ContextVar("task", default=None)
 
 
 class Retries:
-    """The attempts at one request."""
+    """The attempts at one request, whose `options` may change between them."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, options: dict[str, Any]) -> None:
+        self.options = options
         self.most = 0 if _retrying.get() else most
         self.failures = self.rate_limits = 0
         self.waited = 0.0
@@ -66,6 +67,9 @@ class Retries:
     def _wait_after(self, error: Exception) -> tuple[float, AbstractContextManager[None]]:
         """How long to wait and what to show meanwhile. Raises the error if no retry can help."""
         failure = Failure(error)
+        if failure.status == 400 and failure.mentions("tool_choice") and self._stop_forcing():
+            announce("This model cannot be made to call a tool, so the choice is left to it.")
+            return 0, nullcontext()
         if failure.is_a(ModelRateLimitError):
             self.rate_limits += 1
             hopeless = failure.mentions(f"{NO_CREDIT}|{DAILY_LIMIT}|{TOO_LARGE}")
@@ -81,6 +85,17 @@ class Retries:
         if not again or self.waited > PATIENCE:
             raise error
         return seconds, countdown(cause, seconds) if seconds > 1 else nullcontext()
+
+    def _stop_forcing(self) -> bool:
+        """Thinking models refuse "call some tool", which structured output often asks for."""
+        match self.options.get("tool_choice"):
+            case "required":
+                self.options["tool_choice"] = "auto"
+            case {"type": "any", **rest}:
+                self.options["tool_choice"] = {"type": "auto", **rest}
+            case _:
+                return False
+        return True
 
 
 def _sleep(seconds: float) -> None:

@@ -43,7 +43,7 @@ class Google(Provider):
             elif results:
                 for number, result in enumerate(results):
                     output = result["response"].get("output", result["response"])
-                    text = output if isinstance(output, str) else json.dumps(output)
+                    text = text_of(output) if is_text(output) else json.dumps(output)
                     messages.append(ToolMessage(text, tool_call_id=str(number)))
             else:
                 unsigned = False  # only the current turn is checked
@@ -68,6 +68,11 @@ class Google(Provider):
             return Response(candidate([{"text": text}] * bool(text) + asked, last=True))
         pieces = [candidate([part]) for part in parts]
         return events(*pieces, candidate(asked or [{"text": ""}], last=True), done=False)
+
+
+def is_text(output):
+    blocks = isinstance(output, list) and all(isinstance(b, dict) and "text" in b for b in output)
+    return isinstance(output, str) or (blocks and output != [])
 
 
 def candidate(parts, last=False):
