@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import count
 
 import numpy as np
@@ -44,7 +45,9 @@ class KeywordIndex:
         holders = {term: len(self.matrix["indices"][self._column(term)]) for term in telling}
         rarity = {term: math.log(1 + self.size / max(1, n)) for term, n in holders.items()}
         total = sum(rarity.values()) or 1
-        return lambda text: sum(rarity[t] for t in rarity.keys() & terms(words(text))) / total
+        return cache(
+            lambda text: sum(rarity[t] for t in rarity.keys() & terms(words(text))) / total
+        )
 
     def _column(self, term: str) -> slice:
         """Where the matrix holds the scores of the texts with this term."""

@@ -80,7 +80,7 @@ def _shown(page: Any, *box: float) -> tuple:
 
 def _carry_header(before: list[Block], blocks: list[Block]) -> None:
     """A table that ended the last page, but for a footer, may run on without its header."""
-    ended = next((block for block in before[:-4:-1] if isinstance(block, list)), [[]])
+    ended: Table = next((block for block in before[:-4:-1] if isinstance(block, list)), [[]])
     for at, table in enumerate(blocks[:3]):
         if isinstance(table, list) and table[0] != ended[0] and len(table[0]) == len(ended[0]):
             if has_number(table[0]) or not (at or has_number(ended[-1])):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import NormalDist
 
+import faiss
 import numpy as np
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
@@ -44,6 +45,7 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
         weights = np.minimum(trust(query) if query.strip() else 0, trusts)
         cosines = np.zeros(len(texts))
         if weights.any():
+            faiss.omp_set_num_threads(1)  # waking a second thread costs more than one search
             found = search(query, max(k, NEAREST))
             cosines[:] = found[-1][1]
             for chunk, cosine in found:
@@ -58,7 +60,8 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
         for i in sorted(best, key=lambda i: (-scores[i], i)):
             bar = np.interp(weights[i], [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
             relevant = bool(cosines[i] * weights[i] >= MIN_COSINE or coverage(texts[i]) >= bar)
-            metadata = copies[passages[i]][max(copies[passages[i]], key=coverage)].metadata
+            files = copies[passages[i]]  # of several copies, the one whose path fits the query
+            metadata = files[max(files, key=coverage)].metadata
             where = {key: value for key, value in metadata.items() if key != "heading"}
             results.append(
                 (Document(passages[i], metadata=where | {"relevant": relevant}), scores[i])
