@@ -55,7 +55,7 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
             # paraphrase, and the keyword ranking is mostly chance.
             scores *= np.clip(coverage(texts[scores.argmax()]) / MIN_COVERAGE, 1 - weights.max(), 1)
             mean, spread = _distribution([cosine for _, cosine in found], len(chunks))
-            scores += VECTOR_WEIGHT * weights * (cosines - mean) / (spread or 1)
+            scores += VECTOR_WEIGHT * weights * (cosines - mean) / spread
         results, best = [], np.argpartition(-scores, min(k, len(texts)) - 1)[:k]
         for i in sorted(best, key=lambda i: (-scores[i], i)):
             bar = np.interp(weights[i], [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
@@ -74,7 +74,8 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
 def _distribution(best: list[float], total: int) -> tuple[float, float]:
     """The mean and standard deviation of `total` scores, from the best of them."""
     if total < 1.2 * len(best) or len(best) < NEAREST:
-        return float(np.mean(best)), float(np.std(best))
+        # Among a few chunks, a tiny difference would otherwise count as a whole deviation.
+        return float(np.mean(best)), max(float(np.std(best)), 0.3 / total**0.5)
     high, low = (NormalDist().inv_cdf(1 - rank / total) for rank in (len(best) // 8, len(best)))
     spread = max(0.01, (best[len(best) // 8] - best[-1]) / (high - low))
     return best[-1] - low * spread, spread

@@ -71,6 +71,16 @@ def test_a_passage_is_found_by_its_path(folder):
         assert retriever.invoke(question)[0].metadata == {"source": source, "relevant": True}
 
 
+def test_a_slightly_nearer_vector_does_not_outvote_the_path():
+    chunks = [
+        Document(f"In {city}.", metadata={"source": f"{year}/trip.md"})
+        for year, city in [(2023, "Rome"), (2024, "Oslo")]
+    ]
+    found = list(zip(chunks, [0.56, 0.5], strict=True))
+    blended = with_keywords(lambda *_: found, chunks, DeterministicFakeEmbedding(size=1))
+    assert blended("The 2024 trip", 1)[0][0].page_content == "In Oslo."
+
+
 def test_a_late_chunk_is_found_by_its_heading_and_starts_with_it(folder):
     filler = "Some other words stand here. " * 18
     text = "".join(
