@@ -117,8 +117,16 @@ def storage(lesson: Any, http: httpx.Client, file: Path) -> None:
     def report(moment: str) -> None:
         with closing(sqlite3.connect(file)) as database:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            [(cards,)] = database.execute("SELECT TOTAL(LENGTH(events)) FROM agentsteps_runs")
-        print(f"{moment:12} {file.stat().st_size / 1e6:7.2f} MB, cards {cards / 1e6:6.2f} MB")
+            [(ours,)] = database.execute(
+                "SELECT (SELECT TOTAL(LENGTH(outline) + LENGTH(events)) FROM agentsteps_logs)"
+                " + (SELECT TOTAL(LENGTH(item) + LENGTH(series || digest)) FROM agentsteps_items)"
+            )
+        thread = http.get("/api/threads/long")  # as the page opens it: this, and the last run
+        last = http.get(f"/api/threads/long/runs/{len(thread.json().get('runs', ())) - 1}")
+        print(
+            f"{moment:12} file {file.stat().st_size / 1e6:7.2f} MB, ours {ours / 1e6:5.2f} MB, "
+            f"to open {len(thread.content + last.content) / 1e6:5.3f} MB"
+        )
 
     for turn in range(1, 101):
         ask_view(http, "long", lesson.QUESTIONS[0])

@@ -12,6 +12,7 @@ from typing import Annotated, Literal, TypedDict
 
 from langchain_core.exceptions import OutputParserException
 from langchain_core.language_models import BaseChatModel
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.errors import InvalidUpdateError
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -23,6 +24,7 @@ TICKETS = {
     "My requests keep failing with 429 Too Many Requests.": "rate limit",
     "I was charged twice on my last invoice.": "billing",
 }
+QUESTIONS = tuple(TICKETS)
 
 
 # The state is whatever the job needs. Here it holds no messages at all.
@@ -54,7 +56,9 @@ def build_research(schema: type = Facts) -> CompiledStateGraph:
     return builder.compile()
 
 
-def build_workflow(model: BaseChatModel) -> CompiledStateGraph:
+def build_graph(
+    model: BaseChatModel, checkpointer: BaseCheckpointSaver | None = None
+) -> CompiledStateGraph:
     def classify(state: State) -> dict:
         # Structured output (step 2) holds the model to topics that the path map knows.
         prompt = f"Is this ticket about a rate limit, billing or other? Ticket: {state['ticket']}"
@@ -82,13 +86,13 @@ def build_workflow(model: BaseChatModel) -> CompiledStateGraph:
     builder.add_edge("research", "draft")
     for last in ("draft", "accounts", "inbox"):
         builder.add_edge(last, END)
-    return builder.compile()
+    return builder.compile(checkpointer=checkpointer)
 
 
 def ask(model: BaseChatModel, ticket: str) -> dict:
     show(f"Ticket: {ticket}")
     result: dict = {}
-    for updates in build_workflow(model).stream({"ticket": ticket}, stream_mode="updates"):
+    for updates in build_graph(model).stream({"ticket": ticket}, stream_mode="updates"):
         for node, update in updates.items():
             show(f"  {node} returned {update}")
             result |= update
@@ -107,7 +111,7 @@ def demo(model: BaseChatModel) -> None:
     show(build_research(Facts).invoke({}))
 
     heading("That graph becomes one node, research, in the workflow")
-    show(build_workflow(model).get_graph())
+    show(build_graph(model).get_graph())
 
     for ticket, topic in TICKETS.items():
         heading(f"A {topic} ticket")

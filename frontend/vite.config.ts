@@ -10,6 +10,7 @@ export default defineConfig({
     emptyOutDir: true,
     license: { fileName: "licenses.md" },
     assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 1200, // it is served from this computer
     // The build is committed, so its file names stay the same.
     rolldownOptions: { output: { entryFileNames: "page.js", assetFileNames: "page[extname]" } },
   },

@@ -1,132 +1,192 @@
-"""One run of a graph: it reports events, saves them, and always closes with an `end` event."""
+"""Runs in progress. Each passes the worker's events on, saves them, and closes with an `end`."""
 
 import asyncio
-import traceback
-from collections.abc import AsyncIterator
+import time
+import uuid
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_messages
-from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Command, StateSnapshot
+from fastapi import HTTPException
 
-from agentsteps.guards import CANCELLED
-from agentsteps.lesson.exits import explain
-from agentsteps.live_view.events import Event, Recorder, plain
-from agentsteps.live_view.threads import Thread, Threads, config_for
+from agentsteps.base.errors import ExplainedError
+from agentsteps.live_view.checkpoints import Checkpoints
+from agentsteps.live_view.requests import RunRequest, check, plan
+from agentsteps.live_view.threads import Event, Log, Thread, Threads, sources_in
+from agentsteps.live_view.workers import JobError, Workers
 
-MAX_STEPS = 100  # for a graph that sets no limit of its own
-NO_LIMIT = 9_999  # what create_agent sets
+BUSY = "This thread is still answering. Wait, or press Stop."
+Listener = Callable[[Event], Any]
 
 
 class Run:
-    def __init__(self, graph: CompiledStateGraph, thread: Thread, threads: Threads) -> None:
-        self.graph, self.thread, self.threads = graph, thread, threads
-        self.config = config_for(thread.id)
-        self.log: list[Event] = []  # every event but the tokens
-        self.queue: asyncio.Queue[Event] = asyncio.Queue()
-        self.work: asyncio.Task | None = None
-        loop = asyncio.get_running_loop()
-        # Callbacks come from whichever thread a node runs in.
-        self.recorder = Recorder(graph, lambda event: loop.call_soon_threadsafe(self._emit, event))
+    work: asyncio.Task  # waits for the worker
+    task: asyncio.Task  # waits for that, and saves
 
-    def start(self, state: StateSnapshot, message: str | None, resume: dict | None) -> None:
-        self.task = asyncio.create_task(self._run(state, message, resume))
+    def __init__(self, threads: Threads, thread: Thread, start: Event, listener: Listener) -> None:
+        self.threads, self.thread, self.listener = threads, thread, listener
+        self.log = Log(threads.database, thread.id, start["run"])
+        self.events = [start]  # all but the tokens
+        self.words: dict[str, list[str]] = {}  # those, for each model call
+        self.began = time.perf_counter()
+        self.stopping = False
 
     def stop(self) -> None:
-        self.recorder.stopped = True
-        if self.work:
+        if not self.stopping:
+            self.stopping = True
             self.work.cancel()
 
-    async def events(self) -> AsyncIterator[Event]:
-        while True:
-            event = await self.queue.get()
-            yield event
-            if event["type"] == "end":
-                return
+    def report(self, event: Event) -> None:
+        event = {"type": event["type"], "at": self._now(), **event}
+        self.listener(event)
+        if event["type"] == "token":
+            self.words[event["id"]].append(event["text"])
+        else:
+            self.events.append(event)
+            if event["type"] == "model":
+                self.words[event["id"]] = []
 
-    def _emit(self, event: Event) -> None:
-        self.queue.put_nowait(event)
-        if event["type"] != "token":
-            self.log.append(event)
+    def _now(self) -> float:
+        return round((time.perf_counter() - self.began) * 1000, 1)
 
-    async def _run(self, state: StateSnapshot, message: str | None, resume: dict | None) -> None:
-        step = (state.metadata or {}).get("step", -2)
-        step += 0 if message is None else 2  # LangGraph takes two steps to accept new input
-        self._emit(self.recorder.event("start", step=step, message=message, resume=resume))
+    def _end(self, outcome: dict[str, Any]) -> Event:
+        end = {"type": "end", "at": self._now(), **outcome, "sources": sources_in(self.events)}
+        if end["status"] not in ("done", "paused") and not end.get("answer") and self.words:
+            end["partial"] = "".join([*self.words.values()][-1])
+        return end
+
+    async def save(self, outcome: dict[str, Any]) -> Event:
+        events = [*self.events, self._end(outcome)]
+
+        def write() -> None:
+            self.log.save(events)
+            self.threads.touch(self.thread, outcome["status"])
+
+        await asyncio.to_thread(write)
+        return events[-1]
+
+    async def follow(self) -> Event:
         try:
-            number = await asyncio.to_thread(self.threads.add_run, self.thread, list(self.log))
-            self.work = asyncio.create_task(self._stream(state, message, resume))
             while not (await asyncio.wait([self.work], timeout=1))[0]:
-                await self._save(number, list(self.log))  # so that a crash loses little
-            end = await self._end(self.work)
-            await self._save(number, [*self.log, end])
-        except Exception as error:  # the database failed
+                await self.save({"status": "running"})  # so that a crash loses little
+            return await self.save(self._outcome())
+        except ExplainedError as error:  # the database failed
             self.stop()
-            end = self.recorder.event("end", status="error", error=describe(error))
-        self.queue.put_nowait(end)
+            await asyncio.wait([self.work])
+            return self._end(self._outcome() | {"status": "error", "error": str(error)})
 
-    async def _save(self, number: int, events: list[Event]) -> None:
-        await asyncio.to_thread(self.threads.update_run, self.thread, number, events)
-
-    async def _stream(self, state: StateSnapshot, message: str | None, resume: dict | None) -> None:
-        given: Any = Command(resume=resume) if resume else None
-        if message is not None:
-            if state.tasks:  # a step was left unfinished, and new input discards its writes
-                state = await self.graph.aget_state(state.config)
-            given = {"messages": [*cancellations(state), HumanMessage(message)]}
-        limit = (self.graph.config or {}).get("recursion_limit", NO_LIMIT)
-        limit = limit if limit < NO_LIMIT else MAX_STEPS
-        config = self.config | {"callbacks": [self.recorder], "recursion_limit": limit}
-        # This mode makes model.invoke() stream. The recorder does the reporting.
-        async for _ in self.graph.astream(given, config, stream_mode="messages"):
-            pass
-
-    async def _end(self, work: asyncio.Task) -> Event:
-        stopped = work.cancelled() or (self.recorder.stopped and work.exception())
-        self.recorder.stopped = True  # a failed node's siblings may still be running
-        if stopped:
-            return self.recorder.event("end", status="stopped")
-        ending = outcome(await self.graph.aget_state(self.config))
-        if error := work.exception():
-            # Only a reply that a schema turned down can be given again. Any other is used up.
-            ending["interrupts"] = [i for i in ending["interrupts"] if i["response_schema"]]
-            ending |= {"status": "error", "error": describe(error), "answer": None}
-        return self.recorder.event("end", **ending)
+    def _outcome(self) -> dict[str, Any]:
+        if self.work.cancelled():
+            return {"status": "stopped"}
+        if error := self.work.exception():
+            details = error.details if isinstance(error, JobError) else {"error": str(error)}
+            return {"status": "error", **details}
+        return self.work.result()
 
 
-def messages_in(state: StateSnapshot) -> list:
-    return convert_to_messages(state.values.get("messages", []))
+class Runs:
+    """Everything that changes a thread goes through here, one change at a time."""
 
+    def __init__(self, workers: Workers, threads: Threads, default: str) -> None:
+        self.workers, self.threads, self.default = workers, threads, default
+        self.running: dict[str, Run] = {}
+        self.locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.closing = asyncio.Event()
 
-def outcome(state: StateSnapshot) -> dict[str, Any]:
-    """Where a graph stands when it is not running: the body of an `end` event."""
-    last = (messages_in(state) or [None])[-1]
-    answered = not state.next and isinstance(last, AIMessage | ToolMessage)
-    return {
-        "status": "waiting" if state.interrupts else "paused" if state.next else "done",
-        "answer": str(last.text) if answered else None,
-        "next": list(state.next),
-        "interrupts": plain(state.interrupts),
-    }
+    def offered(self, graph: str) -> str:
+        if graph not in self.workers.sources:
+            raise HTTPException(
+                404,
+                f"This server does not offer the graph {graph!r}. "
+                "If it is your own, name it after `ui` on the command line.",
+            )
+        return graph
 
+    def _lock(self, thread_id: str) -> asyncio.Lock:
+        return self.locks.setdefault(thread_id, asyncio.Lock())
 
-def cancellations(state: StateSnapshot) -> list[ToolMessage]:
-    """Results for the calls that a stopped run left open. Providers reject a call without one."""
-    answered = set()
-    for message in reversed(messages_in(state)):
-        if not isinstance(message, ToolMessage):
-            return [
-                ToolMessage(CANCELLED, tool_call_id=call["id"], name=call["name"], status="error")
-                for call in getattr(message, "tool_calls", [])
-                if call["id"] not in answered
-            ]
-        answered.add(message.tool_call_id)
-    return []
+    def _admit(self, thread_id: str, request: RunRequest) -> tuple[Thread, Event, dict]:
+        thread = self.threads.get(thread_id)
+        thread = thread or Thread(thread_id, request.graph or self.default, request.title)
+        self.offered(thread.graph)
+        if request.graph not in (None, thread.graph):
+            raise HTTPException(409, "This thread belongs to another graph. Start a new thread.")
+        outlines = self.threads.outlines(thread_id)
+        check(request, outlines)
+        head = Checkpoints(self.threads.database, thread_id).head()
+        return thread, *plan(request, outlines, head.step)
 
+    async def start(self, thread_id: str, request: RunRequest, listener: Listener) -> Run:
+        async with self._lock(thread_id):
+            if thread_id in self.running and self.running[thread_id].stopping:
+                await self.stop(thread_id)  # it is on its way out
+            if thread_id in self.running:
+                raise HTTPException(409, BUSY)
+            thread, start, arguments = await asyncio.to_thread(self._admit, thread_id, request)
+            run = self.running[thread_id] = Run(self.threads, thread, start, listener)
+            saved = asyncio.create_task(run.save({"status": "running"}))
 
-def describe(error: BaseException) -> str:
-    """A failure in words for the page. A bug's traceback goes to the terminal."""
-    if explanation := explain(error):
-        return explanation
-    traceback.print_exception(error)
-    return f"Failed with {type(error).__name__}. The terminal shows the traceback."
+            async def work() -> dict[str, Any]:
+                await asyncio.shield(saved)
+                ask = self.workers.ask
+                return await ask("run", thread.graph, run.report, thread=thread_id, **arguments)
+
+            async def finish() -> None:
+                try:
+                    await asyncio.wait([saved])
+                    end = await run.follow()
+                finally:
+                    del self.running[thread_id]
+                listener(end)
+
+            listener(start)
+            run.work, run.task = asyncio.create_task(work()), asyncio.create_task(finish())
+            await asyncio.wait([saved])  # so that the thread is listed when the client hears of it
+            return run
+
+    async def stop(self, thread_id: str) -> None:
+        if run := self.running.get(thread_id):
+            run.stop()
+            await asyncio.wait([run.task])
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self.stop, list(self.running)))
+        self.workers.close()
+        self.closing.set()
+
+    async def delete(self, thread_id: str) -> None:
+        async with self._lock(thread_id):
+            await self.stop(thread_id)
+            await asyncio.to_thread(self.threads.delete, thread_id)
+
+    async def checkpoint(self, thread: Thread, step: int) -> str:
+        self.offered(thread.graph)
+        found = await asyncio.to_thread(Checkpoints(self.threads.database, thread.id).after, step)
+        if found is None:
+            raise HTTPException(404, "That step has not finished, so it has no checkpoint.")
+        return found.id
+
+    async def fork(self, thread: Thread, step: int, values: dict[str, Any]) -> str:
+        """Copy a thread up to a step, and put `values` in its state. The two share no rows."""
+        threads, ask = self.threads, self.workers.ask
+        fork = Thread(uuid.uuid4().hex, thread.graph, f"Fork: {thread.title}"[:80])
+        old, new = (Checkpoints(threads.database, t.id) for t in (thread, fork))
+        async with self._lock(thread.id):
+            if thread.id in self.running:
+                raise HTTPException(409, BUSY)
+            last = await self.checkpoint(thread, step)
+            try:
+                await asyncio.to_thread(old.copy_to, new, last)
+                end = {"type": "end", "at": 0, **await ask("edit", fork.graph, thread=fork.id)}
+                runs = await asyncio.to_thread(threads.copy_logs, thread.id, fork.id, step, end)
+                if values:
+                    context = threads.outlines(fork.id)[-1][0].get("context")
+                    start = {"type": "start", "at": 0, "run": runs, "step": step + 1}
+                    start |= {"message": None, "resume": None, "context": context, "edit": values}
+                    end |= await ask("edit", fork.graph, thread=fork.id, values=values)
+                    await asyncio.to_thread(Log(threads.database, fork.id, runs).save, [start, end])
+                await asyncio.to_thread(threads.touch, fork, end["status"])
+            except ExplainedError:
+                await asyncio.to_thread(threads.delete, fork.id)
+                raise
+        return fork.id

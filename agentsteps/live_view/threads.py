@@ -1,27 +1,33 @@
-"""Threads: LangGraph's checkpoints hold the state, and two tables beside them hold the cards.
+"""Threads: LangGraph's checkpoints hold the state, and our tables beside them hold the events.
 
 The format is described in docs/live-view.md. Every later release must be able to open it.
 """
 
 import json
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import takewhile
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
-
 from agentsteps.base.errors import ExplainedError
+from agentsteps.live_view.checkpoints import Checkpoints
 from agentsteps.live_view.database import Database
-from agentsteps.live_view.events import Event
+from agentsteps.live_view.packing import Packer
 
-FORMAT = 1
+Event = dict[str, Any]
+
+FORMAT = 2
 TABLES = (
     "agentsteps_threads (id TEXT PRIMARY KEY, graph TEXT NOT NULL, title TEXT NOT NULL,"
     " status TEXT NOT NULL, updated DOUBLE PRECISION NOT NULL)",
-    "agentsteps_runs (thread TEXT NOT NULL, number INTEGER NOT NULL, events TEXT NOT NULL,"
-    " PRIMARY KEY (thread, number))",
+    "agentsteps_logs (thread TEXT NOT NULL, run INTEGER NOT NULL, outline TEXT NOT NULL,"
+    " events TEXT NOT NULL, PRIMARY KEY (thread, run))",
+    "agentsteps_items (thread TEXT NOT NULL, run INTEGER NOT NULL, series TEXT NOT NULL,"
+    " number INTEGER NOT NULL, digest TEXT NOT NULL, item TEXT NOT NULL,"
+    " PRIMARY KEY (thread, series, number))",
 )
+LONGEST_RESULT = 4000  # characters of JSON. A longer one is left out of the outline.
 
 
 @dataclass
@@ -33,16 +39,53 @@ class Thread:
     updated: float = 0
 
 
-def config_for(thread_id: str, **more: str) -> RunnableConfig:
-    # The prefix keeps us away from another program's threads in a shared database.
-    return {"configurable": {"thread_id": f"agentsteps-{thread_id}", **more}}
+class Log:
+    """The stored events of one run. The last is always an `end`, if only a provisional one."""
+
+    def __init__(self, database: Database, thread: str, number: int) -> None:
+        self.database, self.thread, self.number = database, thread, number
+        self.packer = Packer(database, thread)
+        self.packed: list[Event] = []
+        self.names: dict[str, str] = {}
+
+    def save(self, events: list[Event]) -> None:
+        *body, end = events
+        self.packed += map(self._pack, body[len(self.packed) :])
+        packed = [*self.packed, self._pack(end)]
+        if len(json.dumps(end.get("result"))) > LONGEST_RESULT:
+            end = end | {"result": None, "long_result": True}
+        self.packer.save(self.number)
+        self.database.sql(
+            "INSERT INTO agentsteps_logs VALUES (?, ?, ?, ?) ON CONFLICT (thread, run)"
+            " DO UPDATE SET outline = excluded.outline, events = excluded.events",
+            *(self.thread, self.number, json.dumps([body[0], end]), json.dumps(packed)),
+        )
+
+    def _pack(self, event: Event) -> Event:
+        if event["type"] == "node":
+            self.names[event["id"]] = event["name"]
+        node = self.names.get(event.get("node") or event.get("id", ""), "")
+        return self.packer.pack(event, f"{node}.{event['type']}")
+
+
+def sources_in(events: list[Event]) -> list[dict]:
+    """The passages that a run's tools returned as their artifact."""
+    tools = {event["id"] for event in events if event["type"] == "tool"}
+    outputs = [e.get("output") for e in events if e["type"] == "finish" and e["id"] in tools]
+    artifacts = [output.get("artifact") for output in outputs if isinstance(output, dict)]
+    return [
+        passage
+        for artifact in artifacts
+        if isinstance(artifact, list)
+        for passage in artifact
+        if isinstance(passage, dict)
+        and all(isinstance(passage.get(key), str) for key in ("source", "text"))
+    ]
 
 
 class Threads:
     def __init__(self, database: Database) -> None:
-        self.database = database
-        self.checkpointer = database.checkpointer
-        self.sql = database.sql
+        self.database, self.sql = database, database.sql
         self.sql("CREATE TABLE IF NOT EXISTS agentsteps_format (version INTEGER PRIMARY KEY)")
         if self.sql("SELECT version FROM agentsteps_format WHERE version > ?", FORMAT):
             raise ExplainedError(
@@ -52,6 +95,21 @@ class Threads:
         self.sql("INSERT INTO agentsteps_format VALUES (?) ON CONFLICT DO NOTHING", FORMAT)
         for table in TABLES:
             self.sql(f"CREATE TABLE IF NOT EXISTS {table}")
+        if self.sql("SELECT version FROM agentsteps_format WHERE version = 1"):
+            self._migrate()
+
+    def _migrate(self) -> None:
+        """Format 1 kept whole events in agentsteps_runs. If cut short, this starts over."""
+        self.sql("CREATE TABLE IF NOT EXISTS agentsteps_runs (thread TEXT, number INTEGER)")
+        for key in self.sql("SELECT thread, number FROM agentsteps_runs ORDER BY thread, number"):
+            query = "SELECT events FROM agentsteps_runs WHERE thread = ? AND number = ?"
+            events = json.loads(self.sql(query, *key)[0][0])
+            if events[-1]["type"] != "end":
+                events.append({"type": "end", "at": events[-1]["at"], "status": "running"})
+            events[-1]["sources"] = sources_in(events)
+            Log(self.database, *key).save(events)
+        self.sql("DROP TABLE agentsteps_runs")
+        self.sql("DELETE FROM agentsteps_format WHERE version = 1")
 
     def all(self) -> list[Thread]:
         rows = self.sql("SELECT * FROM agentsteps_threads ORDER BY updated DESC")
@@ -61,61 +119,54 @@ class Threads:
         rows = self.sql("SELECT * FROM agentsteps_threads WHERE id = ?", thread_id)
         return Thread(*rows[0]) if rows else None
 
-    def runs(self, thread_id: str) -> list[list[Event]]:
-        query = "SELECT events FROM agentsteps_runs WHERE thread = ? ORDER BY number"
-        return [json.loads(events) for (events,) in self.sql(query, thread_id)]
-
-    def add_run(self, thread: Thread, events: list[Event]) -> int:
-        [(number,)] = self.sql("SELECT COUNT(*) FROM agentsteps_runs WHERE thread = ?", thread.id)
-        self._touch(thread, events)
-        query = "INSERT INTO agentsteps_runs VALUES (?, ?, ?)"
-        self.sql(query, thread.id, number, json.dumps(events))
-        return number
-
-    def update_run(self, thread: Thread, number: int, events: list[Event]) -> None:
-        query = "UPDATE agentsteps_runs SET events = ? WHERE thread = ? AND number = ?"
-        self.sql(query, json.dumps(events), thread.id, number)
-        self._touch(thread, events)
-
-    def _touch(self, thread: Thread, events: list[Event]) -> None:
-        status = events[-1]["status"] if events[-1]["type"] == "end" else "running"
+    def touch(self, thread: Thread, status: str) -> None:
         self.sql(
             "INSERT INTO agentsteps_threads VALUES (?, ?, ?, ?, ?) ON CONFLICT (id)"
             " DO UPDATE SET status = excluded.status, updated = excluded.updated",
             *(thread.id, thread.graph, thread.title, status, time.time()),
         )
 
+    def outlines(self, thread_id: str) -> list[list[Event]]:
+        """The `start` and `end` of each run."""
+        query = "SELECT outline FROM agentsteps_logs WHERE thread = ? ORDER BY run"
+        return [json.loads(outline) for (outline,) in self.sql(query, thread_id)]
+
+    def _packed(self, thread_id: str, run: int) -> list[Event]:
+        query = "SELECT events FROM agentsteps_logs WHERE thread = ? AND run = ?"
+        return [event for (row,) in self.sql(query, thread_id, run) for event in json.loads(row)]
+
+    def events(self, thread_id: str, run: int, whole: bool) -> Iterator[Event]:
+        """A run's events. Unless `whole`, a model call comes without what was sent to it."""
+        packer = Packer(self.database, thread_id)
+        for event in self._packed(thread_id, run):
+            if event["type"] == "model" and not whole:
+                del event["messages"], event["options"]
+            yield packer.unpack(event)
+
     def delete(self, thread_id: str) -> None:
         # The list entry goes last, so a delete that was cut short can be asked for again.
-        self.checkpointer.delete_thread(config_for(thread_id)["configurable"]["thread_id"])
-        self.sql("DELETE FROM agentsteps_runs WHERE thread = ?", thread_id)
+        Checkpoints(self.database, thread_id).delete()
+        for table in ("agentsteps_logs", "agentsteps_items"):
+            self.sql(f"DELETE FROM {table} WHERE thread = ?", thread_id)
         self.sql("DELETE FROM agentsteps_threads WHERE id = ?", thread_id)
         self.database.reclaim()
 
-    def fork(self, source: str, fork: Thread, checkpoint_id: str, step: int, end: Event) -> None:
-        """Copy a thread up to a step, and close it with `end`. The two share no rows."""
-        self._copy_checkpoints(source, fork.id, checkpoint_id)
-        runs = []
-        for events in self.runs(source):
-            kept = list(takewhile(lambda event: event.get("step", step) <= step, events))
-            runs += [kept] if kept else []
-            if len(kept) < len(events):
-                break
-        if runs[-1][-1]["type"] != "end":
-            runs[-1].append({**end, "at": runs[-1][-1]["at"]})
-        for events in runs:
-            self.add_run(fork, events)
-
-    def _copy_checkpoints(self, source: str, fork: str, last_id: str) -> None:
-        for saved in list(self.checkpointer.list(config_for(source))):
-            checkpoint = saved.checkpoint
-            if checkpoint["id"] > last_id:  # ids grow with time
-                continue
-            place: Any = (saved.parent_config or {}).get("configurable", {})
-            parent = config_for(fork, checkpoint_ns=saved.config["configurable"]["checkpoint_ns"])
-            parent["configurable"]["checkpoint_id"] = place.get("checkpoint_id")
-            versions = checkpoint["channel_versions"]
-            copy = self.checkpointer.put(parent, checkpoint, saved.metadata, versions)
-            if checkpoint["id"] != last_id:  # what followed the last one is for the fork to redo
-                for task, writes in groupby(saved.pending_writes or [], lambda write: write[0]):
-                    self.checkpointer.put_writes(copy, [write[1:] for write in writes], task)
+    def copy_logs(self, source: str, fork: str, step: int, end: Event) -> int:
+        """Copy the events up to a step, close them with `end`, and say how many runs that is."""
+        runs, cut = 0, False
+        while not cut and (events := self._packed(source, runs)):
+            kept = len(list(takewhile(lambda event: event.get("step", step) <= step, events)))
+            cut = kept < len(events)
+            runs += kept > 0
+        for table, columns in (
+            ("agentsteps_logs", "run, outline, events"),
+            ("agentsteps_items", "run, series, number, digest, item"),
+        ):
+            query = f"INSERT INTO {table} SELECT ?, {columns} FROM {table}"
+            self.sql(f"{query} WHERE thread = ? AND run < ?", fork, source, runs)
+        *body, last = self.events(fork, runs - 1, whole=True)
+        kept_events = list(takewhile(lambda event: event.get("step", step) <= step, body))
+        at = (kept_events[-1] if len(kept_events) < len(body) else last)["at"]
+        end = end | {"at": at, "sources": sources_in(kept_events)}
+        Log(self.database, fork, runs - 1).save([*kept_events, end])
+        return runs

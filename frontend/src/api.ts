@@ -1,15 +1,27 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { useEffect, useState } from "react";
-import type { RunEvent } from "./protocol";
+import { parse } from "./json";
+import type { RunEvent, Trouble, Where } from "./protocol";
 
-/** Throws an Error whose message is fit to show. */
-export async function request(method: string, path: string, body?: unknown): Promise<Response> {
+/** An error whose message is fit to show. With no answer at all, `status` is 0. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly status = 0,
+    readonly where?: Where,
+  ) {
+    super(message);
+  }
+}
+
+export async function request(method: string, path: string, body?: unknown, signal?: AbortSignal) {
   const response = await fetch(`/api${path}`, {
     method,
+    signal,
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   }).catch(() => {
-    throw new Error("The server is not answering. Start it again in the terminal, then retry.");
+    throw new Refusal("The server is not answering. Start it again in the terminal.");
   });
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
@@ -17,12 +29,13 @@ export async function request(method: string, path: string, body?: unknown): Pro
     response.status === 413
       ? "That is too long to send. Shorten it."
       : `The server failed (${response.status}). The terminal says why.`;
-  throw new Error(refusal.detail ?? fallback);
+  throw new Refusal(refusal.detail ?? fallback, response.status, refusal.where);
 }
 
-export const get = async <T>(path: string): Promise<T> => (await request("GET", path)).json();
+export const get = async <T>(path: string, signal?: AbortSignal) =>
+  parse<T>(await (await request("GET", path, undefined, signal)).text());
 
-/** The events of a run. The decoder holds back a character that is split across two reads. */
+/** The events of a stream. The decoder holds back a character that is split across two reads. */
 export async function* readEvents(response: Response): AsyncGenerator<RunEvent> {
   const reader = response.body
     ?.pipeThrough(new TextDecoderStream())
@@ -31,24 +44,29 @@ export async function* readEvents(response: Response): AsyncGenerator<RunEvent> 
   while (reader) {
     const { value } = await reader.read();
     if (!value) return;
-    yield JSON.parse(value.data);
+    yield parse(value.data);
   }
 }
 
-/** GET `path`, and again whenever `revision` changes. */
-export function useGet<T>(path: string | null, revision?: unknown): { data?: T; error?: string } {
-  const [result, setResult] = useState<{ path: string; data?: T; error?: string }>();
+/** GET `path`, and again whenever `revision` changes. A failure keeps the data from before it. */
+export function useGet<T>(path: string | null, revision?: unknown): Trouble & { data?: T } {
+  const [result, setResult] = useState<Trouble & { path: string; data?: T }>();
   // biome-ignore lint/correctness/useExhaustiveDependencies: revision exists to cause a refetch
   useEffect(() => {
     if (path === null) return;
-    let current = true;
-    get<T>(path).then(
-      (data) => current && setResult({ path, data }),
-      (error) => current && setResult({ path, error: error.message }),
+    const abort = new AbortController();
+    get<T>(path, abort.signal).then(
+      (data) => abort.signal.aborted || setResult({ path, data }),
+      ({ message: error, where }: Refusal) =>
+        abort.signal.aborted ||
+        setResult((old) => ({
+          path,
+          error,
+          where,
+          data: old?.path === path ? old.data : undefined,
+        })),
     );
-    return () => {
-      current = false;
-    };
+    return () => abort.abort();
   }, [path, revision]);
   return result?.path === path ? result : {};
 }

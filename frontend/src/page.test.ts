@@ -1,8 +1,13 @@
+import { createElement } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { readEvents } from "./api";
 import { changes } from "./changes";
-import type { RunEvent } from "./protocol";
-import { restore } from "./turns";
+import { Formatted } from "./components/Answer";
+import { draftOf, read } from "./forms";
+import { withDollars } from "./markdown";
+import type { EndEvent, StartEvent } from "./protocol";
+import { outline } from "./turns";
 import { Typewriter } from "./typewriter";
 
 /** Seeded whole numbers below a limit. */
@@ -76,12 +81,63 @@ test("messages are compared by id", () => {
 });
 
 test("a stored run with no end was cut short, unless it is still going", () => {
-  const run: RunEvent[] = [
+  const run: [StartEvent, EndEvent] = [
     { type: "start", at: 0, step: 0, message: "hello", resume: null },
-    { type: "node", at: 1, step: 1, id: "n", name: "model" },
+    { type: "end", at: 1, status: "running" },
   ];
   const statuses = (busy: boolean) =>
-    restore([run, [...run]], busy).map((turn) => turn.end?.status);
+    outline([run, run], busy, []).map((turn) => turn.runs[0]?.end?.status);
   expect(statuses(false)).toEqual(["error", "error"]);
   expect(statuses(true)).toEqual(["error", undefined]);
+});
+
+const html = (text: string) => renderToStaticMarkup(createElement(Formatted, { text }));
+const shown = (text: string) => html(text).replace(/<[^>]*>/g, "");
+
+test.each([
+  "150*45 = 6750 and 6750*2",
+  "2**3 + 4**2",
+  "1234567.",
+  "42.",
+  "Open __init__.md or _private_",
+  "가로*세로*높이",
+  "1990. One\n2005. Two",
+  "[1]: setup.md",
+  "It costs $5, or $7 with tax.",
+])("Markdown leaves %j as it is", (text) => expect(shown(text)).toBe(text));
+
+test("Markdown leaves any sum as it is", () => {
+  for (let seed = 0; seed < 300; seed++) {
+    const below = chance(seed);
+    const pick = (items: string[]) => items[below(items.length)];
+    const operand = () => pick([`${below(999)}`, "x", "1.5", "(a+2)", "n_1"]);
+    let sum = `So ${operand()}`;
+    for (let n = below(6); n >= 0; n--)
+      sum += `${pick(["*", "**", " * ", " + ", " = "])}${operand()}`;
+    expect(shown(sum)).toBe(sum);
+  }
+});
+
+test("real emphasis and lists are still formatted", () => {
+  expect(html("**47**개, *so* **2*3*4**")).toBe(
+    "<p><strong>47</strong>개, <em>so</em> <strong>2*3*4</strong></p>",
+  );
+  expect(html("1. a\n2. b")).toContain("<ol>");
+});
+
+test("TeX is found outside code only", () => {
+  expect(withDollars("\\( 14 \\div 5 \\), $a \\times b$, `\\(x\\)`, $5 or $6")).toBe(
+    "$$14 \\div 5$$, $$a \\times b$$, `\\(x\\)`, $5 or $6",
+  );
+});
+
+test("any value comes back from a form as it went in", () => {
+  const properties = { a: { type: "string" }, b: { type: "integer" }, c: {} };
+  const values = [undefined, "", "False", "12", 12, 1.5, true, null, [1, "x"], { k: null }];
+  for (let seed = 0; seed < 300; seed++) {
+    const below = chance(seed);
+    const picked = ["a", "b", "c", "d"].map((name) => [name, values[below(values.length + 3)]]);
+    const value = Object.fromEntries(picked.filter(([, item]) => item !== undefined));
+    expect(read({ properties }, draftOf({ properties }, value))).toEqual({ value });
+  }
 });

@@ -1,5 +1,7 @@
 // What the server sends. docs/event-protocol.md describes each field.
 
+import { isExactNumber } from "./json";
+
 export type ToolCall = { id: string; name: string; args: unknown };
 export type Message = {
   role: string;
@@ -11,48 +13,127 @@ export type Message = {
   tool_call_id?: string;
   status?: string;
   artifact?: unknown;
+  blocks?: unknown;
+  extra?: unknown;
 };
 export type Usage = { input_tokens: number; output_tokens: number };
-export type Interrupt = { id: string; value: unknown; response_schema?: unknown };
+export type Schema = {
+  type?: string;
+  enum?: unknown[];
+  anyOf?: Schema[];
+  default?: unknown;
+  description?: string;
+  properties?: Record<string, Schema>;
+  required?: string[];
+};
+export type Interrupt = { id: string; value: unknown; response_schema?: Schema | null };
 export type Status = "running" | "done" | "waiting" | "paused" | "stopped" | "error";
 export type Json = Record<string, unknown>;
+export type Where = { file: string; line: number; code: string };
+export type Trouble = { error?: string; warning?: string; where?: Where | null };
+export type Source = { source: string; page?: number | null; text: string };
 
-export type EndEvent = {
+export type StartEvent = {
+  type: "start";
+  at: number;
+  step: number;
+  message: string | null;
+  input?: unknown;
+  resume: Json | null;
+  context?: Json | null;
+  edit?: Json;
+};
+export type EndEvent = Trouble & {
   type: "end";
+  at: number;
   status: Status;
   answer?: string | null;
-  error?: string;
+  speaker?: "ai" | "tool" | "notice";
+  cut_off?: boolean;
+  partial?: string;
+  result?: unknown;
+  long_result?: boolean;
+  sources?: Source[];
+  traceback?: string;
   next?: string[];
   interrupts?: Interrupt[];
+  checkpoint_step?: number | null;
+  refused_step?: number | null;
 };
-export type RunEvent = { at: number } & (
-  | { type: "start"; step: number; message: string | null; resume: Json | null }
-  | { type: "node"; id: string; name: string; step: number }
-  | { type: "model"; id: string; node: string; name: string; messages: Message[]; options: Json }
+type Inside = { node?: string | null; name: string };
+export type ModelEvent = Inside & {
+  type: "model";
+  id: string;
+  messages?: Message[];
+  options?: Json;
+};
+export type FinishEvent = Trouble & {
+  type: "finish";
+  id: string;
+  status: Status;
+  output?: unknown;
+  usage?: Usage;
+};
+export type RunEvent = { at: number; thread?: string } & (
+  | StartEvent
+  | (Inside & { type: "node"; id: string; step: number; path?: string[] })
+  | ModelEvent
   | { type: "token"; id: string; text: string }
-  | { type: "tool"; id: string; node: string; name: string; call_id: string | null; args: unknown }
-  | { type: "route"; name: string; source: string; choice: unknown[]; to: string[] }
-  | { type: "finish"; id: string; status: Status; output?: unknown; usage?: Usage; error?: string }
+  | (Inside & { type: "tool"; id: string; call_id: string | null; args: unknown })
+  | (Inside &
+      Trouble & { type: "route"; source: string; path?: string[]; choice: unknown[]; to: string[] })
+  | FinishEvent
   | EndEvent
 );
 
-export type RunRequest = { message?: string; resume?: Json };
+export type RunRequest = {
+  message?: string;
+  input?: unknown;
+  resume?: Json;
+  context?: unknown;
+  pause_before?: string[];
+};
 export type Offer = {
   banner: string;
   default: string;
+  revision: number;
   graphs: { name: string; title: string; file: string }[];
 };
 export type Edge = { source: string; target: string; conditional: boolean };
-export type Graph = { nodes: string[]; edges: Edge[]; questions: string[]; own_model: boolean };
-export type ThreadEntry = { id: string; graph: string; title: string; status: Status };
-export type StoredThread = ThreadEntry & { busy: boolean; runs: RunEvent[][] };
+export type Shape = {
+  nodes: string[];
+  edges: Edge[];
+  undeclared: string[];
+  subgraphs: Record<string, Shape>;
+};
+export type Graph = Shape & {
+  chat: boolean;
+  input: Schema;
+  context: Schema | null;
+  questions: unknown[];
+  own_model: boolean;
+  docs: string | null;
+};
+export type ThreadEntry = {
+  id: string;
+  graph: string;
+  title: string;
+  status: Status;
+  updated: unknown;
+};
+export type StoredThread = ThreadEntry & { busy: boolean; runs: [StartEvent, EndEvent][] };
 export type Step = { before: Json; after: Json; next: string[] };
+export type StorePage = {
+  items: { namespace: string[]; key: string; value: unknown }[];
+  more: boolean;
+  own: boolean;
+};
 
 export const START = "__start__";
 export const END = "__end__";
 
 export const isObject = (value: unknown): value is Json =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+  typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
 
 export const isMessage = (value: unknown): value is Message =>
   isObject(value) && typeof value.role === "string" && typeof value.text === "string";

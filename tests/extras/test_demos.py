@@ -185,7 +185,7 @@ def test_an_update_replaces_the_whole_of_a_plain_dict():
 
 
 def test_a_ticket_that_cannot_be_sorted_goes_to_a_person():
-    workflow = extra("workflow").build_workflow(ScriptedChatModel(["No idea."]))
+    workflow = extra("workflow").build_graph(ScriptedChatModel(["No idea."]))
     assert workflow.invoke({"ticket": "?"})["reply"] == "A person will read this ticket."
 
 

@@ -1,43 +1,77 @@
 import json
 import os
+import shutil
+import socket
 import threading
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 import httpx
 import pytest
 
-from agentsteps.base.settings import load_settings
-from agentsteps.lesson import catalog
-from agentsteps.live_view import Server, listen
+from agentsteps.live_view import workers
 from agentsteps.live_view.app import create_app
 from agentsteps.live_view.database import open_database
-from agentsteps.live_view.graphs import Graphs, Source, lesson_sources
+from agentsteps.live_view.server import Server, listen
+from agentsteps.live_view.sources import Source, lesson_sources
 from agentsteps.live_view.threads import Threads
+from agentsteps.live_view.worker.service import Service
 
-AGENTS = Path(__file__).with_name("agents.py")
-NAMES = ("agent", "batched", "per_call", "asks", "corrected", "endless", "nested")
+AGENTS, GRAPHS = (Path(__file__).with_name(name) for name in ("agents.py", "graphs.py"))
+NAMES = {
+    AGENTS: "agent batched per_call asks corrected endless nested",
+    GRAPHS: "removals branches handoff bugs strict order fan_out notes shop flow interview delta"
+    " made_async made_with_config made_with_store",
+}
+SOURCES = [Source(n, n, str(file), n) for file, names in NAMES.items() for n in names.split()]
+
+
+class InThisProcess:
+    """Stands in for the worker's process, which is slow to start and cannot share `probe`."""
+
+    def __init__(self, _environment):
+        self.ours, theirs = socket.socketpair()
+        self.stdin, self.stdout = self.ours.makefile("wb"), self.ours.makefile("rb")
+        self.thread = threading.Thread(target=self.serve, args=[theirs], daemon=True)
+        self.thread.start()
+
+    def serve(self, link):
+        with link, link.makefile("rb") as requests, link.makefile("wb") as replies:
+            service = Service(replies, time.time_ns())
+            service.serve(requests)
+            if service.loader:
+                service.loader.database.close()
+
+    def kill(self):
+        with suppress(OSError):
+            self.ours.shutdown(socket.SHUT_WR)
+
+    def wait(self):
+        self.thread.join()
+        self.ours.close()
 
 
 class View:
     """The real server, on a free port, in a thread of this process."""
 
-    def __init__(self, url=None):
-        self.database_url, self.port = url, 0
+    def __init__(self, url=None, sources=SOURCES, docs=None):
+        self.database_url, self.sources, self.docs, self.port = url, sources, docs, 0
+        self.shell = dict(os.environ)
         self.start()
         self.url = f"http://127.0.0.1:{self.port}"
         limits = httpx.Limits(max_keepalive_connections=0)
         self.http = httpx.Client(
-            base_url=f"{self.url}/api", timeout=20, limits=limits, verify=False
+            base_url=f"{self.url}/api", timeout=60, limits=limits, verify=False
         )
 
     def start(self):
         self.database = open_database(self.database_url)
-        sources = [Source(name, name, AGENTS, name) for name in NAMES] + lesson_sources()
-        graphs = Graphs(sources, self.database.checkpointer)
-        app = create_app(graphs, Threads(self.database), "agent", load_settings().banner)
+        sources = self.sources + lesson_sources()
+        self.workers = workers.Workers(sources, self.shell, self.database_url, self.docs)
+        app = create_app(self.workers, Threads(self.database), sources[0].name)
         listener = listen(self.port)
         self.port = listener.getsockname()[1]
         self.server = Server(app)
@@ -48,6 +82,8 @@ class View:
         until(lambda: self.server.started)
         self.server.should_exit = True
         self.thread.join()
+        for worker in self.workers.all:
+            worker.process.wait()
         self.database.close()
 
     def restart(self):
@@ -78,14 +114,16 @@ class View:
     def get(self, path):
         return self.http.get(path).raise_for_status().json()
 
-    def fork(self, thread, step):
-        return (
-            self.http.post(f"/threads/{thread}/steps/{step}/fork").raise_for_status().json()["id"]
-        )
+    def log(self, thread, run):
+        return self.get(f"/threads/{thread}/runs/{run}?whole=true")
+
+    def fork(self, thread, step, **values):
+        path = f"/threads/{thread}/steps/{step}/fork"
+        return self.http.post(path, json={"values": values}).raise_for_status().json()["id"]
 
 
 def until(condition):
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + 30
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)
@@ -97,13 +135,20 @@ def of(kind, events):
 
 @pytest.fixture
 def agents():
-    return catalog.load(AGENTS)
+    return import_module("tests.live_view.agents")
 
 
 @pytest.fixture
 def probe(agents):
     agents.probe.reset()
     return agents.probe
+
+
+@pytest.fixture
+def removed():
+    removed = import_module("tests.live_view.graphs").removed
+    removed.clear()
+    return removed
 
 
 @pytest.fixture
@@ -119,12 +164,35 @@ def postgres_url():
 
 
 @pytest.fixture
-def view(request, probe):
+def view(request, probe, monkeypatch):
+    monkeypatch.setattr(workers, "launch", InThisProcess)
     on_postgres = getattr(request, "param", None) == "postgres"
     view = View(request.getfixturevalue("postgres_url") if on_postgres else None)
     yield view
     probe.release.set()
     view.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def page(browser, view):
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        page = context.new_page()
+        crashes = []
+        page.on("pageerror", lambda error: crashes.append(error))
+        page.goto(view.url)
+        page.locator(".node").first.wait_for()
+        yield page
+    assert crashes == []
 
 
 on_both_databases = pytest.mark.parametrize(

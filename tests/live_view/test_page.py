@@ -1,81 +1,19 @@
 """The built page, in headless Chromium, against the real server."""
 
 import re
-import shutil
 
 import pytest
 
 from tests.live_view.conftest import until
+from tests.live_view.page import answer, ask, button, cards, expect, lit, pick, wait
 
 pytestmark = pytest.mark.browser
-
-
-def expect(locator):
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=15_000)
-    return expect(locator)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def page(browser, view):
-    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
-        page = context.new_page()
-        crashes = []
-        page.on("pageerror", lambda error: crashes.append(error))
-        page.goto(view.url)
-        expect(page.locator(".suggestion").first).to_be_visible()
-        yield page
-    assert crashes == []
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def cards(page, kind):
-    return page.locator(f".turn:last-child .card[data-kind={kind}]")
-
-
-def answer(page):
-    return page.locator(".turn:last-child .answer")
-
-
-def wait(page, status):
-    expect(page.locator(".turn:last-child")).to_have_attribute("data-status", status)
-
-
-def ask(page, text, status="done"):
-    before = page.locator(".turn").count()
-    page.locator("#message").fill(text)
-    page.keyboard.press("Enter")
-    expect(page.locator(".turn")).to_have_count(before + 1)
-    wait(page, status)
-
-
-def pick(page, graph):
-    page.get_by_label("Graph", exact=True).select_option(graph)
-
-
-def lit(page):
-    parts = page.locator(".drawing :is(.node, .edge)[data-lit=active]")
-    return sorted(parts.evaluate_all("all => all.map(e => e.dataset.node ?? e.dataset.edge)"))
 
 
 def test_step_6_answers_with_its_loop_and_sources(page):
     expect(page.locator(".banner")).to_contain_text("scripted")
     pick(page, "6")
-    page.locator(".suggestion", has_text="Seedling").click()
+    page.locator(".suggestions button", has_text="Seedling").click()
     expect(answer(page)).to_contain_text("47")
     wait(page, "done")
 
@@ -141,7 +79,7 @@ def test_text_arrives_intact_and_a_correction_replaces_it(page, probe):
 def test_a_long_loop_does_not_push_the_answer_out_of_sight(page):
     page.set_viewport_size({"width": 1400, "height": 600})
     pick(page, "5")
-    page.locator(".suggestion", has_text="Add 3").click()
+    page.locator(".suggestions button", has_text="Add 3").click()
     expect(answer(page)).to_contain_text("2.8")
     wait(page, "done")
     expect(answer(page)).to_be_in_viewport()
@@ -151,7 +89,7 @@ def test_each_result_sits_on_its_own_call(page):
     ask(page, "twice")
     for word in ("slow", "fast"):
         card = cards(page, "tool").filter(has_text=re.compile(f'word="{word}"'))
-        expect(card.locator(".result")).to_have_text(f"→ {word.upper()}")
+        expect(card.locator(".result")).to_contain_text(f"→ {word.upper()}")
 
     ask(page, "mistakes")
     expect(cards(page, "tool")).to_have_text(
@@ -167,11 +105,19 @@ def test_a_failure_is_shown_and_can_be_retried(page, probe):
     expect(answer(page)).to_have_text("First second third.")
 
 
-def test_a_stream_that_just_ends_is_not_silent(page):
-    start = 'data: {"type": "start", "at": 0, "step": 0, "message": "hello"}\n\n'
-    page.route("**/runs", lambda route: route.fulfill(body=start))
-    ask(page, "hello", "error")
-    expect(page.locator(".turn .notice")).to_contain_text("connection to the server was lost")
+def test_the_page_recovers_when_the_server_comes_back(page, view, probe):
+    ask(page, "endless", "running")
+    expect(answer(page)).to_contain_text("more")
+    view.stop()
+    expect(page.get_by_role("alert")).to_contain_text("not answering")
+    expect(page.locator(".thread")).to_have_count(1)
+    view.start()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.reload()
+    expect(answer(page)).to_contain_text("First more")
+    probe.release.set()
+    button(page, "Try again").click()
+    expect(answer(page)).to_have_text("First second third.")
 
 
 @pytest.mark.parametrize("how", ["stop", "close"])
@@ -266,10 +212,11 @@ def test_stepping_through_a_run_by_keyboard(page):
     expect(page.locator(".change[data-how=added]")).to_contain_text('echo(word="slow")')
     assert lit(page) == ["__start__ model", "model"]
 
+    page.locator(".drawing figcaption").click()  # the keys work wherever the focus is
     page.keyboard.press("ArrowRight")
     expect(page.locator(".inspector")).to_contain_text('tools_condition gave "tools"')
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".change .message p")).to_have_text(["SLOW", "FAST"])
+    expect(page.locator(".change .message > p")).to_have_text(["SLOW", "FAST"])
     assert lit(page) == ["model tools", "tools"]
     page.keyboard.press("Escape")
     expect(cards(page, "tool").first).to_be_focused()
@@ -283,7 +230,7 @@ def test_threads_survive_fork_and_are_deleted(page, view):
     expect(page.locator(".card")).to_have_text(before)
 
     cards(page, "model").first.click()
-    button(page, "Fork from here").click()
+    button(page, "Fork from here").dblclick()
     wait(page, "paused")
     expect(cards(page, "tool")).to_have_count(0)
     button(page, "Continue").click()
@@ -293,6 +240,7 @@ def test_threads_survive_fork_and_are_deleted(page, view):
     button(page, "Delete Fork: twice").click()
     button(page, "Really delete Fork: twice").click()
     expect(page.locator(".thread span")).to_have_text(["twice"])
+    expect(button(page, "New thread")).to_be_focused()
     page.locator(".thread").click()
     expect(page.locator(".card")).to_have_text(before)
 
@@ -314,8 +262,6 @@ def test_approve_after_a_restart_then_edit_and_reject(page, view, probe, graph):
     expect(button(page, "Run as edited")).to_be_disabled()
     page.get_by_label("Arguments").fill('{"to": "cy"}')
     button(page, "Run as edited").click()
-    if graph == "per_call":
-        expect(cards(page, "end")).to_have_count(2)
     second = page.locator(".review", has_text='"bo"')
     second.get_by_label("Note for the model").fill("Not Bo.")
     second.get_by_role("button", name="Reject").click()
@@ -326,10 +272,12 @@ def test_approve_after_a_restart_then_edit_and_reject(page, view, probe, graph):
 def test_any_other_interrupt_gets_a_reply_box(page):
     pick(page, "asks")
     ask(page, "go", "waiting")
-    expect(page.locator(".decision pre")).to_contain_text('"need": "a number"')
-    page.get_by_label("Reply").fill("42")
+    expect(page.locator(".decision")).to_contain_text("a number")
+    expect(cards(page, "end")).to_contain_text("a number")
+    page.get_by_label("Reply").fill("[1234567890123456789, 1.0]")
     button(page, "Resume").click()
-    expect(answer(page)).to_have_text("Got 42")
+    expect(answer(page)).to_have_text("Got [1234567890123456789, 1.0]")
+    expect(cards(page, "resume")).to_contain_text("1234567890123456789")
 
 
 def test_a_narrow_window_needs_no_sideways_scrolling(page, probe):

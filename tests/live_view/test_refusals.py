@@ -6,13 +6,13 @@ import sys
 
 import httpx
 import pytest
-from langgraph.checkpoint.memory import InMemorySaver
 from starlette.datastructures import Headers
 
 from agentsteps.base.errors import ExplainedError
-from agentsteps.live_view import listen, serve
-from agentsteps.live_view.graphs import Graphs, own_source
+from agentsteps.lesson import catalog
+from agentsteps.live_view import serve
 from agentsteps.live_view.local_only import is_local
+from agentsteps.live_view.server import listen
 from tests.live_view.conftest import AGENTS
 
 
@@ -24,6 +24,7 @@ def test_bad_requests_are_refused_and_leave_nothing_behind(view):
     assert view.refusal("t", message=7)[0] == 422
     assert view.refusal("t")[0] == 409
     assert view.refusal("t", resume={})[0] == 409
+    assert view.refusal("t", message="hello", runs_seen=1)[0] == 404  # as in a deleted thread
     assert view.refusal("a b", message="hello")[0] == 422
     assert view.refusal("t", message="hello", graph=f"{AGENTS}:agent")[0] == 404
 
@@ -63,51 +64,6 @@ def test_a_taken_port_is_explained():
         serve(None, taken.getsockname()[1], False, None)
 
 
-OWN = """
-from typing import TypedDict
-from langgraph.graph import START, MessagesState, StateGraph
-
-class Count(TypedDict):
-    n: int
-
-def build(state):
-    return StateGraph(state).add_node("mine", lambda _: {}).add_edge(START, "mine").compile()
-
-def build_graph(model, checkpointer=None):
-    return build(MessagesState)
-
-compiled, counter, number = build(MessagesState), build(Count), 7
-"""
-
-
-@pytest.mark.parametrize(
-    ("name", "complaint"),
-    [
-        ("", None),
-        (":compiled", None),
-        (":missing", "defines no missing"),
-        (":number", "not a graph"),
-        (":counter", "no `messages`"),
-        (":build", "give any other a default"),
-        ("x:build_graph", "no Python file"),
-    ],
-)
-def test_the_learners_own_graph(tmp_path, name, complaint):
-    file = tmp_path / "내 agent.py"
-    file.write_text(OWN, encoding="utf-8")
-    saver = InMemorySaver()
-
-    def build():
-        source = own_source(f"{file}{name}")
-        return Graphs([source], saver).get(source.name).graph
-
-    if complaint:
-        with pytest.raises(ExplainedError, match=complaint):
-            build()
-    else:
-        assert "mine" in build().nodes and build().checkpointer is saver
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_the_command_serves_docs_and_ctrl_c_ends_it_mid_run(tmp_path):
@@ -119,7 +75,9 @@ def test_the_command_serves_docs_and_ctrl_c_ends_it_mid_run(tmp_path):
             url = re.search(r"http://127\.0\.0\.1:\d+", ui.stdout.readline())[0]
             http = httpx.Client(base_url=url, timeout=30)
             assert "default-src 'self'" in http.get("/").headers["Content-Security-Policy"]
-            question = http.get("/api/graph?name=6").json()["questions"][0]
+            step6 = http.get("/api/graph?name=6").json()
+            assert step6["docs"] == str(tmp_path) and "mine" in step6["questions"][0]
+            question = catalog.load(catalog.find("6").path).QUESTIONS[0]
             asked = {"graph": "6", "message": question}
             assert "Zebra Ltd" in http.post("/api/threads/a/runs", json=asked).text
 
@@ -128,6 +86,7 @@ def test_the_command_serves_docs_and_ctrl_c_ends_it_mid_run(tmp_path):
                 next(line for line in lines if '"type": "tool"' in line)
                 ui.send_signal(signal.SIGINT)
                 assert '"status": "stopped"' in "".join(lines)
-            assert "Traceback" not in ui.communicate(timeout=10)[1]
+            assert "Traceback" not in ui.communicate(timeout=30)[1]
+            assert ui.returncode == 130
         finally:
             ui.kill()

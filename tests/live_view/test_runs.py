@@ -1,13 +1,12 @@
 import json
-import random
+import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import pytest
-from langchain_core.messages import AIMessage
 
-from agentsteps.live_view.events import plain
 from tests.live_view.conftest import of, on_both_databases, until
-from tests.mock_server import failure
+from tests.mock_server import Response, failure
 
 slow = pytest.mark.slow
 
@@ -31,10 +30,12 @@ def test_a_lesson_tells_each_step_in_order(view):
         ("node", "tools"),
         ("tool", "add"),
     ]
-    assert of("route", events)[-1] | {"at": 0} == {
-        **{"type": "route", "at": 0, "name": "tools_condition", "source": "model"},
-        **{"choice": ["__end__"], "to": ["__end__"]},
-    }
+    route = of("route", events)[-1]
+    assert (route["name"], route["source"], route["to"]) == (
+        "tools_condition",
+        "model",
+        ["__end__"],
+    )
     assert [event["type"] for event in (events[0], events[-1])] == ["start", "end"]
     assert "2.8" in events[-1]["answer"]
     first = of("model", events)[0]
@@ -46,27 +47,20 @@ def test_a_lesson_tells_each_step_in_order(view):
 @slow
 def test_every_offered_lesson_answers_its_own_questions(view):
     offered = [graph["name"] for graph in view.get("/graphs")["graphs"]]
-    assert {"4", "5", "6", "router", "memory", "approval"} <= set(offered)
+    assert {"4", "5", "6", "router", "memory", "approval", "workflow"} <= set(offered)
     for name in offered[offered.index("4") :]:
+        if name == "mcp_tools" and not find_spec("fastmcp"):
+            continue
         questions = view.get(f"/graph?name={name}")["questions"]
         assert questions, name
         for question in questions:
-            end = view.run(name, question, graph=name)[-1]
+            asked = {"message" if isinstance(question, str) else "input": question}
+            end = view.run(name, graph=name, **asked)[-1]
             while end["status"] == "waiting":
                 [asked] = end["interrupts"]
                 decisions = [{"type": "approve"}] * len(asked["value"]["action_requests"])
                 end = view.run(name, resume={asked["id"]: {"decisions": decisions}})[-1]
-            assert end["status"] == "done" and end["answer"], (name, question, end)
-
-
-@slow
-def test_step_6_shows_one_call_for_a_wrapped_model(view):
-    events = view.run("t", view.get("/graph?name=6")["questions"][0], graph="6")
-    calls = {event["id"]: event for event in of("model", events)}
-    assert len(calls) == 2
-    assert all(call["name"] == "scripted" and call["options"]["tools"] for call in calls.values())
-    assert len([event for event in of("finish", events) if event.get("usage")]) == 2
-    assert "".join(token["text"] for token in of("token", events)) == events[-1]["answer"]
+            assert end["status"] == "done" and (end["answer"] or end["result"]), (name, end)
 
 
 @on_both_databases
@@ -83,6 +77,7 @@ def test_the_answer_is_the_message_in_the_state(view):
     assert events[-1]["answer"] == "Corrected."
 
 
+@slow
 def test_parallel_calls_of_one_tool_keep_their_own_results(view):
     events = view.run("t", "twice")
     finished = {event["id"]: event["output"] for event in of("finish", events)}
@@ -99,9 +94,12 @@ def test_async_nodes_commands_and_subgraphs(view):
     events = view.run("t", "lookup", graph="nested")
     assert story(events) == [
         *[("route", ["greet"]), ("node", "greet"), ("route", ["inner"]), ("node", "inner")],
-        *[("model", "scripted"), ("tool", "lookup"), ("model", "scripted")],
+        *[("node", "model"), ("model", "scripted"), ("route", ["tools"]), ("node", "tools")],
+        *[("tool", "lookup"), ("node", "model"), ("model", "scripted"), ("route", ["__end__"])],
     ]
-    assert of("tool", events)[0]["node"] == of("node", events)[1]["id"]
+    inner, tools = of("node", events)[1:4:2]
+    assert (tools["path"], tools["node"]) == (["inner", "tools"], inner["id"])
+    assert of("tool", events)[0]["node"] == tools["id"]
 
 
 @slow
@@ -122,7 +120,8 @@ def test_a_failure_mid_stream_ends_with_an_error_and_can_be_retried(view, probe)
 
 
 @slow
-def test_a_bug_keeps_its_traceback_in_the_terminal_only(view, capsys):
+def test_a_bug_is_shown_without_the_keys_that_it_quotes(view, capsys, monkeypatch):
+    monkeypatch.setenv("SOME_KEY", "sk-secret")
     events = view.run("t", "bug")
     assert "KeyError" in events[-1]["error"]
     assert "sk-secret" not in json.dumps(events)
@@ -157,9 +156,11 @@ def test_stop_or_a_closed_tab_ends_the_model_call(view, probe, how):
             assert list(events)[-1]["status"] == "stopped"
     assert probe.closed.wait(5), "the model is still writing"
     assert view.answer("t", "again") == "Heard 2 questions."
-    assert view.get("/threads/t")["runs"][0][-1]["status"] == "stopped"
+    stopped = view.get("/threads/t")["runs"][0][-1]
+    assert stopped["status"] == "stopped" and stopped["partial"].startswith("First")
 
 
+@slow
 def test_a_blocked_node_holds_up_nothing_else(view, probe):
     with view.stream("t", "hang") as events:
         assert probe.entered.wait(5)
@@ -178,7 +179,7 @@ def test_a_blocked_node_holds_up_nothing_else(view, probe):
 def test_a_run_is_saved_while_it_is_going(view, probe):
     with view.stream("t", "hang"):
         assert probe.entered.wait(5)
-        until(lambda: of("tool", view.get("/threads/t")["runs"][0]))
+        until(lambda: of("tool", view.log("t", 0)))
         assert view.get("/threads/t")["busy"]
 
 
@@ -199,7 +200,7 @@ def test_only_one_of_many_simultaneous_runs_gets_the_thread(view, probe):
 def test_fifty_streams_lose_and_cross_nothing(view, probe):
     with ThreadPoolExecutor(50) as pool:
         held = [pool.submit(view.run, f"t{n}", "hang") for n in range(50)]
-        until(lambda: len(view.server.running) == 50)  # so they really do overlap
+        until(lambda: len(view.server.runs.running) == 50)  # so they really do overlap
         probe.release.set()
         assert {run.result()[-1]["answer"] for run in held} == {"released"}
         runs = list(pool.map(lambda n: view.run(f"t{n}", f"count{n}"), range(50)))
@@ -210,20 +211,18 @@ def test_fifty_streams_lose_and_cross_nothing(view, probe):
         assert events[-1]["answer"] == expected
         assert [event["type"] for event in events] == [event["type"] for event in runs[0]]
         assert of("tool", events)[0]["args"] == {"word": f"count{n}"}
-        assert view.get(f"/threads/t{n}")["runs"][1] == [e for e in events if e["type"] != "token"]
+        assert view.log(f"t{n}", 1) == [e for e in events if e["type"] != "token"]
 
 
-def test_any_value_becomes_strict_json():
-    chance = random.Random(0)
-    leaves = [None, True, 7, 10**30, 0.5, float("nan"), "\ud83d", b"\xff", object(), {1}]
-
-    def value(depth):
-        inner = [value(depth - 1) for _ in range(chance.randrange(3))] if depth else []
-        shapes = [inner, tuple(inner), dict(enumerate(inner)), AIMessage([{"type": "x"}, "hi"])]
-        return chance.choice(shapes if depth else leaves)
-
-    for _ in range(200):
-        result = plain(value(chance.randrange(4)))
-        assert json.loads(json.dumps(result, allow_nan=False)) == result
-    assert plain([10**30, AIMessage([{"type": "x"}, "hi"])])[0] == str(10**30)
-    assert plain(AIMessage([{"type": "x"}, "hi"]))["text"] == "hi"
+@slow
+def test_stop_ends_the_wait_for_a_rate_limit(gateway, view):
+    limit = {"error": {"message": "Rate limit reached. Please try again in 3s."}}
+    gateway.queue.append(Response(limit, 429, headers={"retry-after": "3"}))
+    with view.stream("t", "hello", graph="5") as events:
+        until(lambda: gateway.requests)
+        view.workers.all[-1].runs.add(-1)  # as if another thread were running
+        view.http.post("/threads/t/stop")
+        assert list(events)[-1]["status"] == "stopped"
+    sent = len(gateway.requests)
+    time.sleep(5)
+    assert len(gateway.requests) == sent

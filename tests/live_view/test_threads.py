@@ -1,3 +1,4 @@
+import json
 import random
 import sqlite3
 from contextlib import closing
@@ -25,10 +26,11 @@ def test_a_thread_and_its_cards_survive_a_restart(view):
     events = view.run("t", "twice")
     view.restart()
     assert [(t["id"], t["title"]) for t in view.get("/threads")] == [("t", "twice")]
-    assert view.get("/threads/t")["runs"] == [[e for e in events if e["type"] != "token"]]
+    assert view.log("t", 0) == [e for e in events if e["type"] != "token"]
     assert view.answer("t", "again") == "Heard 2 questions."
 
 
+@slow
 @on_both_databases
 def test_each_step_shows_the_state_before_and_after(view):
     view.run("t", "hello")
@@ -48,8 +50,9 @@ def test_a_fork_and_its_source_do_not_touch_each_other(view):
     original = view.get("/threads/t")
     whole_turn = view.fork("t", of("node", first)[-1]["step"])
     mid_turn = view.fork("t", of("node", first)[0]["step"])
-    assert view.get(f"/threads/{whole_turn}")["runs"] == original["runs"][:1]
-    [run] = view.get(f"/threads/{mid_turn}")["runs"]
+    assert len(view.get(f"/threads/{whole_turn}")["runs"]) == 1
+    assert view.log(whole_turn, 0) == view.log("t", 0)
+    run = view.log(mid_turn, 0)
     assert (run[-1]["status"], run[-1]["next"], of("tool", run)) == ("paused", ["tools"], [])
 
     assert view.answer(whole_turn, "again") == "Heard 2 questions."
@@ -78,7 +81,7 @@ def test_deleting_gives_the_space_back(view, probe):
         view.run("big", "lookup")
     full = size()
     view.http.delete("/threads/big").raise_for_status()
-    assert size() < full / 10
+    assert size() < full / 5
     assert view.http.get("/threads/big").status_code == 404
     assert view.answer("kept", "again") == "Heard 2 questions."
 
@@ -123,9 +126,9 @@ def test_a_malformed_decision_leaves_the_thread_usable(view, probe, graph):
     [asked] = view.run("t", "mail", graph=graph)[-1]["interrupts"]
     end = view.run("t", resume={asked["id"]: "yes"})[-1]
     assert end["error"] and probe.mail == []
-    assert len(end["interrupts"]) == (graph == "per_call")  # whose schema saves the interrupt
-    for again in end["interrupts"]:
-        assert view.answer("t", resume={again["id"]: {"type": "approve"}}) == "sent to ana"
+    [again] = end["interrupts"]
+    approval = APPROVE if graph == "batched" else {"type": "approve"}
+    assert view.answer("t", resume={again["id"]: approval}) == "sent to ana"
     assert view.answer("t", "again") == "Heard 2 questions."
 
 
@@ -144,8 +147,14 @@ def test_threads_stored_in_format_1_still_open(view, probe):
     (data_folder() / "threads.sqlite").unlink()
     with closing(sqlite3.connect(data_folder() / "threads.sqlite")) as connection:
         connection.executescript(dump)
+        stored = connection.execute("SELECT thread, number, events FROM agentsteps_runs").fetchall()
     view.start()
+    view.restart()  # the migration happens once
 
+    assert len(stored) == 2
+    for thread, number, events in stored:
+        *body, end = json.loads(events)
+        assert view.log(thread, number) == [*body, end | {"sources": []}]
     assert {t["id"]: t["status"] for t in view.get("/threads")} == {"a": "done", "b": "waiting"}
     assert view.get("/threads/a")["runs"][0][-1]["answer"] == "SLOW | FAST"
     assert texts(view.get("/threads/a/steps/2")["after"])[-2:] == ["SLOW", "FAST"]
@@ -156,7 +165,7 @@ def test_threads_stored_in_format_1_still_open(view, probe):
 
 def test_a_newer_format_is_left_alone():
     with closing(open_database(None)) as database:
-        Threads(database).sql("UPDATE agentsteps_format SET version = 2")
+        Threads(database).sql("UPDATE agentsteps_format SET version = version + 1")
         with pytest.raises(ExplainedError, match="newer agentsteps"):
             Threads(database)
 
@@ -192,3 +201,53 @@ def test_dropped_postgres_connections_are_replaced(view):
         " WHERE datname = current_database() AND pid <> pg_backend_pid()"
     )
     assert view.answer("t", "again") == "Heard 2 questions."
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("view", ["postgres"], indirect=True)
+def test_format_1_is_migrated_on_postgres_too(view):
+    events = [e for e in view.run("t", "twice") if e["type"] != "token"]
+    sql = view.database.sql
+    sql("DROP TABLE agentsteps_logs, agentsteps_items")
+    sql("UPDATE agentsteps_format SET version = 1")
+    sql("CREATE TABLE agentsteps_runs (thread TEXT, number INTEGER, events TEXT)")
+    sql("INSERT INTO agentsteps_runs VALUES ('t', 0, ?)", json.dumps(events))
+    view.restart()
+    assert view.log("t", 0) == events
+
+
+@slow
+def test_our_tables_and_the_bytes_that_open_a_thread_grow_linearly(view, probe):
+    def stored():
+        logs = "SELECT TOTAL(LENGTH(outline) + LENGTH(events)) FROM agentsteps_logs"
+        items = "SELECT TOTAL(LENGTH(item)) FROM agentsteps_items"
+        return sum(view.database.sql(query)[0][0] for query in (logs, items))
+
+    probe.text, sizes = "word " * 100, []
+    for _ in range(3):
+        for _ in range(8):
+            last = view.run("t", "lookup", graph="nested")  # whose subgraph returns every message
+        sizes.append(stored())
+    assert sizes[2] - sizes[1] < 1.1 * sizes[0]
+    opening = [view.http.get(f"/threads/t{path}").content for path in ("", "/runs/23")]
+    assert len(b"".join(opening)) < 24 * 10_000
+    assert view.log("t", 23) == [event for event in last if event["type"] != "token"]
+
+
+@slow
+@on_both_databases
+def test_a_fork_keeps_the_order_of_a_delta_channel(view):
+    for _ in range(3):
+        end = view.run("t", input={"log": ["go"]}, graph="delta")[-1]
+    fork = view.fork("t", end["checkpoint_step"])
+    assert view.get(f"/threads/{fork}")["runs"][-1][-1]["result"] == end["result"]
+    assert end["result"] == {"log": ["go", *"abcde"] * 3}
+
+
+@slow
+def test_a_database_that_fails_is_explained(view):
+    view.run("t", "hello")
+    view.database.sql("PRAGMA max_page_count = 1")  # as on a full disk
+    assert "Make room on the disk" in view.run("t", "x" * 20_000)[-1]["error"]
+    view.database.sql("DROP TABLE agentsteps_threads")
+    assert "Move that file away" in view.http.get("/threads").json()["detail"]

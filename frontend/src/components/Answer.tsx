@@ -1,10 +1,26 @@
+import katex from "katex";
 import { memo } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import type { Source } from "../turns";
+import remarkMath from "remark-math";
+import { keepLiterals, withDollars } from "../markdown";
+import type { Source } from "../protocol";
 import { useTypewriter } from "../typewriter";
 import { count } from "../words";
 import { Icon } from "./Icon";
+
+function Formula({ tex }: { tex: string }) {
+  function draw(element: HTMLElement | null) {
+    if (!element) return;
+    try {
+      if (/(?<!\\)%/.test(tex)) throw new Error("TeX would drop the rest as a comment");
+      katex.render(tex, element, { output: "mathml", strict: false });
+    } catch {
+      element.textContent = tex;
+    }
+  }
+  return <span ref={draw} />;
+}
 
 // react-markdown already leaves HTML as text. Images stay text too: merely loading one would
 // tell its host whatever a document had tricked the model into putting in the address.
@@ -20,15 +36,25 @@ const components: Components = {
         [{children}]({href})
       </>
     ),
+  code: ({ className, children }) =>
+    className?.includes("language-math") ? (
+      <Formula tex={String(children)} />
+    ) : (
+      <code>{children}</code>
+    ),
 };
 
-const Formatted = memo(({ text }: { text: string }) => (
+export const Formatted = memo(({ text }: { text: string }) => (
   <Markdown
     components={components}
-    remarkPlugins={[[remarkGfm, { singleTilde: false }]]} // "1~2" is a range in Korean
-    urlTransform={(url) => url} // the two components above decide
+    remarkPlugins={[
+      [remarkGfm, { singleTilde: false }], // "1~2" is a range in Korean
+      [remarkMath, { singleDollarTextMath: false }], // "$5" is a price
+      keepLiterals,
+    ]}
+    urlTransform={(url) => url} // the components above decide
   >
-    {text}
+    {withDollars(text)}
   </Markdown>
 ));
 
@@ -41,11 +67,12 @@ export function Answer({ text, live }: { text: string; live: boolean }) {
   );
 }
 
-export function Sources({ sources }: { sources: Source[] }) {
+export function Sources({ title, sources }: { title: string; sources: Source[] }) {
   const label = ({ source, page }: Source) => (page == null ? source : `${source}, page ${page}`);
   if (sources.length === 0) return null;
   return (
-    <section className="sources" aria-label="Sources">
+    <section className="sources" aria-label={title}>
+      <h3>{title}</h3>
       {[...new Set(sources.map(label))].map((place) => {
         const passages = sources.filter((source) => label(source) === place);
         return (

@@ -1,66 +1,116 @@
-import { useCallback, useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import { useGet } from "../api";
-import type { Graph, Offer, RunRequest, ThreadEntry } from "../protocol";
+import { draftOf, EMPTY, fieldsOf, read } from "../forms";
+import { keepsNumbers } from "../json";
+import type { Graph, Offer, RunRequest } from "../protocol";
+import { lastRun } from "../turns";
 import { useThreads } from "../useThreads";
 import { Chat } from "./Chat";
-import { Composer } from "./Composer";
+import { Composer, type Drafts } from "./Composer";
 import { GraphDrawing } from "./GraphDrawing";
 import { IconButton } from "./Icon";
 import { Inspector } from "./Inspector";
 import { Sidebar } from "./Sidebar";
+import { Store } from "./Store";
+import { TroubleText } from "./Trouble";
 import { Welcome } from "./Welcome";
 
-type Selection = { thread: string | null; turn: number; card: number };
+type Selection = { thread: string | null; turn: number; card: string };
+
+const COMPOSER = ".composer :is(textarea, select)";
+const OLD_BROWSER = "This browser would round long numbers. Update it before you send one.";
+const NONE: string[] = [];
 
 const focus = (selector: string) =>
   requestAnimationFrame(() => document.querySelector<HTMLElement>(selector)?.focus());
 
+/** The request with what the forms hold, or what is wrong with that. */
+function complete(body: RunRequest, graph: Graph | undefined, drafts: Drafts) {
+  const context = graph?.context ? read({ ...graph.context, required: [] }, drafts.context) : {};
+  const typed = graph && (graph.chat ? (body.message ?? body.input) : body.input) !== undefined;
+  const suggested = graph?.questions.includes(body.input);
+  const useForm = typed && !suggested && (!graph.chat || fieldsOf(graph.input).length > 0);
+  const form = useForm ? read(graph.input, drafts.input) : {};
+  const empty = body.message !== undefined && Object.keys(form.value ?? {}).length === 0;
+  const input = empty ? undefined : (form.value ?? body.input);
+  return {
+    problem: context.problem ?? form.problem,
+    body: { ...body, input, context: context.value },
+  };
+}
+
 export function App() {
-  const [problem, setProblem] = useState("");
+  const [problem, setProblem] = useState(keepsNumbers ? "" : OLD_BROWSER);
   const [picked, setPicked] = useState<string>();
   const [selection, setSelection] = useState<Selection>();
   const [drawer, setDrawer] = useState<"threads" | "details">(); // on a narrow screen
+  const [tab, setTab] = useState<"Graph" | "Store">("Graph");
+  const [allDrafts, setAllDrafts] = useState<Record<string, Partial<Drafts>>>({});
+  const [allPauses, setAllPauses] = useState<Record<string, string[]>>({});
   const threads = useThreads(setProblem);
-  const { id, thread } = threads;
+  const { id, thread, list } = threads;
 
-  const offer = useGet<Offer>("/graphs");
-  const list = useGet<ThreadEntry[]>("/threads", threads.revision);
-  const name = thread?.graph ?? picked ?? offer.data?.default;
-  const graph = useGet<Graph>(name ? `/graph?${new URLSearchParams({ name })}` : null);
+  const offer = useGet<Offer>("/graphs", threads.tick);
+  const name = thread?.graph ?? picked ?? offer.data?.default ?? "";
+  const loaded = useGet<Graph>(
+    name ? `/graph?${new URLSearchParams({ name })}` : null,
+    `${offer.data?.revision} ${offer.error}`,
+  );
+  const graph = loaded.data;
   const sources = offer.data?.graphs ?? [];
   const source = sources.find((source) => source.name === name);
 
   const turns = thread?.turns ?? [];
-  const last = turns.at(-1);
-  const selected =
-    selection?.thread === id && turns[selection.turn]?.cards[selection.card]
-      ? selection
-      : undefined;
-  const shownTurn = selected ? turns[selected.turn] : last;
-  const notice = problem || offer.error || graph.error;
+  const last = lastRun(turns.at(-1));
+  const chosen = selection?.thread === id ? turns[selection.turn] : undefined;
+  const card = chosen?.cards?.find((card) => card.key === selection?.card);
+  const selected = card && selection;
+  const cards = (card ? chosen : turns.at(-1))?.cards;
+  const error = offer.error ?? list.error ?? problem;
+  const notice = error ? { error } : loaded.error !== last?.end?.error ? loaded : {};
+
+  const draftKey = `${threads.key} ${name}`;
+  const used = graph?.context && last?.start.context;
+  const context = used ? draftOf(graph.context ?? {}, used) : EMPTY;
+  const drafts: Drafts = { text: "", input: EMPTY, context, ...allDrafts[draftKey] };
+  const pauses = allPauses[name] ?? NONE;
 
   // Kept stable, so that finished turns are not drawn again for each token of a new one.
-  const latest = useRef({ id, name, threads });
-  latest.current = { id, name, threads };
-  const run = useCallback(async (body: RunRequest) => {
-    const { name, threads } = latest.current;
+  const latest = useRef({ name, threads, graph, drafts, pauses });
+  latest.current = { name, threads, graph, drafts, pauses };
+  const run = useCallback(async (asked: RunRequest) => {
+    const { name, threads, graph, drafts, pauses } = latest.current;
+    const { problem, body } = complete(asked, graph, drafts);
+    setProblem(problem ?? "");
+    if (problem || !name) return false;
     setSelection(undefined);
     setPicked(name);
     focus("#message");
-    return name !== undefined && threads.run(name, body);
+    return threads.run(name, { ...body, pause_before: pauses });
   }, []);
-  const select = useCallback((turn: number, card: number) => {
-    setSelection({ thread: latest.current.id, turn, card });
+  const expand = useCallback((turn: number) => latest.current.threads.expand(turn), []);
+  const select = useCallback((turn: number, card: string) => {
+    setSelection({ thread: latest.current.threads.id, turn, card });
+    setTab("Graph");
     setDrawer("details");
     focus(".inspector");
   }, []);
+  const togglePause = useCallback((node: string) => {
+    const { name, pauses } = latest.current;
+    const next = pauses.includes(node) ? pauses.filter((n) => n !== node) : [...pauses, node];
+    setAllPauses((all) => ({ ...all, [name]: next }));
+  }, []);
+
+  function settle() {
+    setDrawer(undefined);
+    focus(COMPOSER);
+  }
 
   function open(next: string | null) {
     setPicked(source?.name);
     setProblem("");
-    setDrawer(undefined);
     threads.open(next);
-    focus("#message");
+    settle();
   }
 
   function close() {
@@ -70,19 +120,22 @@ export function App() {
     setDrawer(undefined);
   }
 
+  useEffect(() => {
+    const onKeyDown = ({ key }: KeyboardEvent) =>
+      key === "Escape" && (selected || drawer) && close();
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  });
+
   function toggle(which: "threads" | "details") {
     setDrawer(which);
     focus(which === "threads" ? ".sidebar button" : ".side button");
   }
 
+  const asked = turns.map(({ runs }) => runs[0]?.start.message);
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: Escape bubbles up from any control
-    <div
-      className="app"
-      data-drawer={drawer}
-      onKeyDown={(event) => event.key === "Escape" && (selected || drawer) && close()}
-    >
-      <button type="button" className="skip" onClick={() => focus("#message")}>
+    <div className="app" data-drawer={drawer}>
+      <button type="button" className="skip" onClick={() => focus(COMPOSER)}>
         Skip to the message box
       </button>
       <Sidebar
@@ -90,7 +143,7 @@ export function App() {
         sources={sources}
         current={id}
         onOpen={open}
-        onDelete={threads.remove}
+        onDelete={(target) => threads.remove(target).then(() => focus(".sidebar > button"))}
       />
       <main>
         <header>
@@ -102,7 +155,7 @@ export function App() {
           />
           <select
             aria-label="Graph"
-            value={name ?? ""}
+            value={name}
             onChange={(event) => {
               setProblem("");
               setPicked(event.target.value);
@@ -124,65 +177,91 @@ export function App() {
           />
         </header>
         {id ? (
-          <Chat key={id} turns={turns} selected={selected} onSelect={select} onRun={run} />
+          <Chat
+            key={id}
+            turns={turns}
+            chat={graph?.chat ?? false}
+            selected={selected}
+            onSelect={select}
+            onExpand={expand}
+            onRun={run}
+          />
         ) : (
           <Welcome
             file={source?.file}
-            questions={graph.data?.questions}
-            loading={!graph.data && !notice}
+            graph={graph}
+            loading={!graph && !notice.error}
             onRun={run}
           />
         )}
         <footer>
-          {notice && (
+          {notice.error && (
             <p className="notice error" role="alert">
-              {notice}
+              <TroubleText {...notice} />
             </p>
           )}
           <Composer
+            graph={graph}
             status={last && (last.end?.status ?? "running")}
-            questions={
-              id ? graph.data?.questions.filter((q) => !turns.some((t) => t.message === q)) : []
+            questions={(id && graph?.questions.filter((q) => !asked.includes(q as string))) || []}
+            drafts={drafts}
+            onChange={(change) =>
+              setAllDrafts((all) => {
+                const own = all[draftKey];
+                return { ...all, [draftKey]: { ...own, ...change({ ...drafts, ...own }) } };
+              })
             }
             onRun={run}
             onStop={threads.stop}
           />
           <p className="banner">
-            {graph.data?.own_model &&
-              `${source?.file} chooses its own model, so this holds for the lessons only. `}
+            {graph?.own_model && `${source?.file} brings its own model, if any. For the lessons: `}
             {offer.data?.banner}
+            {graph?.docs && ` Documents: ${graph.docs}`}
           </p>
         </footer>
       </main>
       <aside className="side" aria-label="Graph and details">
         <div className="side-heading">
-          <h2>Graph</h2>
+          {(["Graph", "Store"] as const).map((title) => (
+            <button
+              key={title}
+              type="button"
+              className="tab"
+              aria-pressed={tab === title}
+              onClick={() => setTab(title)}
+            >
+              {title}
+            </button>
+          ))}
           <code>{source?.file}</code>
           <IconButton icon="close" label="Close" className="only-narrow details" onClick={close} />
         </div>
-        {graph.data && (
+        {tab === "Store" && (
+          <Store key={name} graph={name} revision={`${last?.number} ${!last?.end}`} />
+        )}
+        {tab === "Graph" && graph && (
           <GraphDrawing
-            graph={graph.data}
-            cards={shownTurn?.cards ?? []}
-            selected={selected?.card}
+            key={name}
+            graph={graph}
+            cards={cards}
+            selected={card}
+            pauses={pauses}
+            onPause={togglePause}
           />
         )}
-        {selected && shownTurn && id ? (
+        {tab === "Graph" && selected && cards && id && (
           <Inspector
             thread={id}
-            turn={shownTurn}
-            index={selected.card}
+            cards={cards}
+            card={card}
             busy={!last?.end}
             onMove={(card) => setSelection({ ...selected, card })}
-            onFork={(step) =>
-              threads.fork(step).then(() => {
-                setDrawer(undefined);
-                focus("#message");
-              })
-            }
+            onFork={(step, values) => threads.fork(step, values).then(settle)}
             onClose={close}
           />
-        ) : (
+        )}
+        {tab === "Graph" && !selected && (
           <p className="hint">
             Select a card in the Agent Loop to see what the model was sent and how the state
             changed.

@@ -1,31 +1,30 @@
-import { memo, useEffect, useRef } from "react";
-import type { RunRequest } from "../protocol";
-import { answerOf, sourcesOf, type Turn } from "../turns";
+import { useEffect, useRef } from "react";
+import { lastRun, sourcesOf, type Turn } from "../turns";
 import { STATUS_WORDS } from "../words";
-import { Answer, Sources } from "./Answer";
-import { Decision } from "./Decision";
-import { Loop } from "./Loop";
+import { type Actions, TurnView } from "./TurnView";
 
-type Actions = {
-  onSelect: (turn: number, card: number) => void;
-  onRun: (request: RunRequest) => void;
-};
-type Props = Actions & { turns: Turn[]; selected?: { turn: number; card: number } };
+type Props = Actions & { turns: Turn[]; chat: boolean; selected?: { turn: number; card: string } };
 
 /** The newest card, until there is an answer: that stands above what may be a long loop. */
 function placeToWatch(box: HTMLElement): number {
   const turn = box.querySelector<HTMLElement>(".turn:last-child");
   const loop = turn?.querySelector<HTMLElement>(".loop");
-  const answered = turn?.querySelector(".answer > *, .notice") && !turn.querySelector(".decision");
+  const answered = turn?.querySelector(".answer > *, .notice, .final, .decision");
   if (!turn || !loop || !answered) return box.scrollHeight;
   return Math.max(turn.offsetTop - 16, loop.offsetTop + 120 - box.clientHeight);
 }
 
-export function Chat({ turns, selected, ...actions }: Props) {
+export function Chat({ turns, selected, ...shared }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const lastTop = useRef(0);
   const last = turns.at(-1);
+  const end = lastRun(last)?.end;
+  let found: Turn | undefined;
+  const searched = turns.map((turn) => {
+    if (sourcesOf(turn).length > 0) found = turn;
+    return found;
+  });
 
   // Follow new content, unless the reader has scrolled up or is opening something.
   useEffect(() => {
@@ -38,7 +37,7 @@ export function Chat({ turns, selected, ...actions }: Props) {
     observer.observe(box.children[0] as Element);
     return () => observer.disconnect();
   }, []);
-  const running = !last?.end;
+  const running = !end;
   useEffect(() => {
     if (running) following.current = true;
   }, [running]);
@@ -64,60 +63,14 @@ export function Chat({ turns, selected, ...actions }: Props) {
             index={index}
             latest={turn === last}
             selected={selected?.turn === index ? selected.card : undefined}
-            {...actions}
+            searched={searched[index]}
+            {...shared}
           />
         ))}
       </div>
       <p className="unseen" role="status">
-        {last && `${STATUS_WORDS[last.end?.status ?? "running"]}. ${last.end?.answer ?? ""}`}
+        {last && `${STATUS_WORDS[end?.status ?? "running"]}. ${end?.answer ?? ""}`}
       </p>
     </div>
   );
 }
-
-type TurnProps = Actions & { turn: Turn; index: number; latest: boolean; selected?: number };
-
-const TurnView = memo(({ turn, index, latest, selected, onSelect, onRun }: TurnProps) => {
-  const { end } = turn;
-  const next = latest && !end?.interrupts?.length && end?.next?.join(", ");
-  const carryOn = next && (
-    <button type="button" className="button" onClick={() => onRun({})}>
-      {end?.error ? "Try again" : "Continue"}
-    </button>
-  );
-  return (
-    <article className="turn" data-status={end?.status ?? "running"}>
-      <p className="question">{turn.message}</p>
-      <Answer text={answerOf(turn)} live={Date.now() - (turn.heard ?? 0) < 500} />
-      {end?.status === "done" && <Sources sources={sourcesOf(turn)} />}
-      {end?.error && (
-        <p className="notice error" role={latest ? "alert" : undefined}>
-          <span>{end.error}</span> {carryOn}
-        </p>
-      )}
-      {end?.status === "stopped" && <p className="notice">Stopped before it finished.</p>}
-      {end?.status === "paused" && carryOn && (
-        <p className="notice">
-          <span>
-            Paused before <code>{next}</code>. Continue from here, or send a new message.
-          </span>
-          {carryOn}
-        </p>
-      )}
-      <Loop
-        turn={turn}
-        open={latest}
-        selected={selected}
-        onSelect={(card) => onSelect(index, card)}
-      />
-      {latest &&
-        end?.interrupts?.map((interrupt) => (
-          <Decision
-            key={interrupt.id}
-            interrupt={interrupt}
-            onReply={(value) => onRun({ resume: { [interrupt.id]: value } })}
-          />
-        ))}
-    </article>
-  );
-});

@@ -1,25 +1,42 @@
-import { useRef, useState } from "react";
-import type { RunRequest, Status } from "../protocol";
-import { IconButton } from "./Icon";
+// Where a run's input is written: a message, a form, or both, and the runtime context.
 
+import { useRef } from "react";
+import { type Draft, fieldsOf, read } from "../forms";
+import type { Graph, RunRequest, Status } from "../protocol";
+import { Form } from "./Form";
+import { IconButton } from "./Icon";
+import { Suggestions } from "./Welcome";
+
+export type Drafts = { text: string; input: Draft; context: Draft };
 type Props = {
+  graph?: Graph;
   status?: Status;
-  questions?: string[];
+  questions: unknown[];
+  drafts: Drafts;
+  onChange: (change: (drafts: Drafts) => Partial<Drafts>) => void;
   onRun: (request: RunRequest) => Promise<boolean>;
   onStop: () => void;
 };
 
-export function Composer({ status, questions = [], onRun, onStop }: Props) {
-  const [text, setText] = useState("");
+export function Composer({ graph, status, questions, drafts, onChange, onRun, onStop }: Props) {
+  const { text } = drafts;
   const sending = useRef(false);
   const free = status !== "running" && status !== "waiting";
+  const chat = graph?.chat ?? true;
+  const hasInputs = graph && (!chat || fieldsOf(graph.input).length > 0);
+  const input = hasInputs ? read(graph.input, drafts.input) : {};
+  const filled = Object.keys(input.value ?? {}).length > 0;
+  const ready = free && (!chat || filled || !!text.trim());
 
   async function send() {
-    if (!free || sending.current || !text.trim()) return;
+    if (!ready || sending.current) return;
     sending.current = true;
-    // The text stays until the server has accepted it, so a refusal loses nothing.
-    if (await onRun({ message: text })) {
-      setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
+    const message = chat && text.trim() ? text : undefined;
+    // What was typed stays until the server has accepted it, so a refusal loses nothing.
+    if (await onRun({ message, input: message ? undefined : (input.value ?? {}) })) {
+      onChange((now) => ({
+        text: now.text.startsWith(text) ? now.text.slice(text.length) : now.text,
+      }));
     }
     sending.current = false;
   }
@@ -34,37 +51,54 @@ export function Composer({ status, questions = [], onRun, onStop }: Props) {
     }
   }
 
+  const inputForm = hasInputs && (
+    <Form
+      title="Input"
+      schema={graph.input}
+      draft={drafts.input}
+      onChange={(input) => onChange(() => ({ input }))}
+    />
+  );
   return (
     <>
-      {questions.length > 0 && (
-        <div className="chips">
-          {questions.map((message) => (
-            <button
-              key={message}
-              type="button"
-              title={message}
-              disabled={!free}
-              onClick={() => onRun({ message })}
-            >
-              {message}
-            </button>
-          ))}
-        </div>
-      )}
+      <Suggestions className="chips" questions={questions} disabled={!free} onRun={onRun} />
+      <div className="forms">
+        {graph?.context && (
+          <details open={!!graph.context.required?.length}>
+            <summary>Runtime context</summary>
+            <Form
+              title="Context"
+              schema={graph.context}
+              draft={drafts.context}
+              onChange={(context) => onChange(() => ({ context }))}
+            />
+          </details>
+        )}
+        {chat && inputForm && (
+          <details open={!!graph?.input.required?.length}>
+            <summary>More input{filled && ", sent with each message"}</summary>
+            {inputForm}
+          </details>
+        )}
+      </div>
       <div className="composer">
-        <textarea
-          id="message"
-          aria-label="Message"
-          placeholder={
-            status === "waiting" ? "The graph is waiting for your decision" : "Ask a question"
-          }
-          rows={1}
-          // biome-ignore lint/a11y/noAutofocus: asking is what the page is for
-          autoFocus
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-          onKeyDown={onKeyDown}
-        />
+        {chat ? (
+          <textarea
+            id="message"
+            aria-label="Message"
+            placeholder={
+              status === "waiting" ? "The graph is waiting for your decision" : "Ask a question"
+            }
+            rows={1}
+            // biome-ignore lint/a11y/noAutofocus: asking is what the page is for
+            autoFocus
+            value={text}
+            onChange={({ target }) => onChange(() => ({ text: target.value }))}
+            onKeyDown={onKeyDown}
+          />
+        ) : (
+          inputForm
+        )}
         {status === "running" ? (
           <IconButton
             icon="stopped"
@@ -75,9 +109,9 @@ export function Composer({ status, questions = [], onRun, onStop }: Props) {
         ) : (
           <IconButton
             icon="send"
-            label="Send"
-            aria-disabled={!free || !text.trim()}
-            onClick={send}
+            label={chat ? "Send" : "Run"}
+            aria-disabled={!ready}
+            onClick={(event) => event.detail < 2 && send()}
           />
         )}
       </div>

@@ -1,64 +1,130 @@
-import dagre from "@dagrejs/dagre";
-import { useMemo } from "react";
-import { edgeKey, edgesOf, withRoutes } from "../path";
-import { type Edge, END, type Graph, START } from "../protocol";
-import type { Card } from "../turns";
+import {
+  Controls,
+  type Edge,
+  type EdgeProps,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+  ReactFlow,
+  useReactFlow,
+  useViewportStore,
+} from "@xyflow/react";
+import { createContext, memo, use, useEffect, useMemo, useState } from "react";
+import type { Card } from "../cards";
+import { type Box, curve, type Layout, type Line, lay } from "../layout";
+import { idOf, type Light, lights, withDiscoveries } from "../path";
+import type { Shape } from "../protocol";
 import { nodeName } from "../words";
+import { Icon } from "./Icon";
 
-type Point = { x: number; y: number };
-type Props = { graph: Graph; cards: Card[]; selected?: number };
+type Pausing = { pauses: string[]; onPause: (node: string) => void };
+type Props = Pausing & { graph: Shape; cards?: Card[]; selected?: Card };
 
-function lay(nodes: string[], edges: Edge[]) {
-  const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ ranksep: 38, nodesep: 36, edgesep: 26, marginx: 10, marginy: 8 });
-  for (const node of nodes) {
-    // The labels are monospaced, and Korean letters take two places.
-    const places = nodeName(node).replace(/[^ -~]/g, "  ").length;
-    const terminal = node === START || node === END;
-    layout.setNode(node, {
-      width: places * 7.8 + (terminal ? 28 : 48),
-      height: terminal ? 26 : 36,
-    });
-  }
-  for (const { source, target } of edges) layout.setEdge(source, target, {});
-  dagre.layout(layout);
-  return layout;
-}
+// Colours change with every event. They go by context, so that the nodes are not measured again.
+const Drawing = createContext(
+  {} as Pausing & { lit: Map<string, Light>; onToggle: (id: string) => void },
+);
+const READABLE = 0.8; // the least zoom at which the drawing is first shown
 
-/** A line from the first point to the last, which bends towards the points between. */
-function curve([first, ...rest]: Point[]): string {
-  const bends = rest.slice(0, -1).map((point, i) => {
-    const next = rest[i + 1] as Point;
-    const share = i === rest.length - 2 ? 1 : 0.5;
-    const [x, y] = [point.x + (next.x - point.x) * share, point.y + (next.y - point.y) * share];
-    return `Q${point.x},${point.y} ${x},${y}`;
-  });
-  return `M${first?.x},${first?.y} ${bends.join(" ")}`;
-}
-
-export function GraphDrawing({ graph, cards, selected }: Props) {
-  const edges = withRoutes(graph.edges, graph.nodes, cards);
-  const shape = JSON.stringify([graph.nodes, edges]);
-  const layout = useMemo(() => lay(...(JSON.parse(shape) as [string[], Edge[]])), [shape]);
-  const { width = 0, height = 0 } = layout.graph();
-
-  const past = selected === undefined ? cards : cards.slice(0, selected + 1);
-  const active =
-    selected === undefined ? cards.filter((card) => card.status === "running") : past.slice(-1);
-  const light = (has: (card: Card) => boolean) =>
-    active.some(has) ? "active" : past.some(has) ? "taken" : "idle";
-  const taken = new Map(past.map((card) => [card, edgesOf(card, past, edges)]));
-  const description = edges.map((edge) => `${nodeName(edge.source)} to ${nodeName(edge.target)}`);
-
+function NodeView({ id, data: box }: NodeProps<Node<Box>>) {
+  const { lit, pauses, onPause, onToggle } = use(Drawing);
+  const name = nodeName(box.path.at(-1) as string);
   return (
-    <figure className="drawing">
-      <svg
-        viewBox={`0 0 ${width} ${height}`}
-        width={width * 1.1}
-        height={height * 1.1}
-        role="img"
-        aria-label={`The graph: ${description.join(", ")}`}
-      >
+    <div
+      className={`node ${box.terminal ? "terminal" : ""} ${box.open ? "open" : ""}`}
+      data-node={id}
+      data-lit={lit.get(id) ?? "idle"}
+    >
+      {box.path.length === 1 && !box.terminal && (
+        <button
+          type="button"
+          className="pause"
+          aria-label={`Pause before ${name}`}
+          title={`Pause before ${name}`}
+          aria-pressed={pauses.includes(id)}
+          onClick={() => onPause(id)}
+        />
+      )}
+      <span>{name}</span>
+      {box.undeclared && <span title="No path map: only a run shows where it can go">→ ?</span>}
+      {box.subgraph && (
+        <button
+          type="button"
+          aria-label={`${box.open ? "Close" : "Open"} the subgraph ${name}`}
+          onClick={() => onToggle(id)}
+        >
+          <Icon name={box.open ? "minus" : "plus"} />
+        </button>
+      )}
+      <Handle type="target" position={Position.Top} isConnectable={false} />
+      <Handle type="source" position={Position.Bottom} isConnectable={false} />
+    </div>
+  );
+}
+
+function EdgeView({ id, data }: EdgeProps<Edge<Line>>) {
+  const { points, conditional, ends } = data as Line;
+  const lit = use(Drawing).lit.get(id) ?? "idle";
+  return (
+    <path
+      className={conditional ? "edge conditional" : "edge"}
+      data-edge={ends.join(" ")}
+      data-lit={lit}
+      d={curve(points)}
+      markerEnd={`url(#arrow-${lit})`}
+    />
+  );
+}
+
+/** Shows all of the graph if that is readable, and otherwise the part around `focus`. */
+function Camera({ layout, focus }: { layout: Layout; focus?: Box }) {
+  const { setViewport, viewportInitialized: ready } = useReactFlow();
+  const [width, height] = [
+    useViewportStore((state) => state.width),
+    useViewportStore((state) => state.height),
+  ];
+  const zoom = Math.max(Math.min(width / layout.width, height / layout.height, 1.1), READABLE);
+  function place(room: number, size: number, middle: number) {
+    const spare = room - size * zoom;
+    return spare >= 0 ? spare / 2 : Math.min(Math.max(room / 2 - middle * zoom, spare), 0);
+  }
+  const box = focus ?? layout.boxes[0];
+  const x = place(width, layout.width, box ? box.x + box.width / 2 : 0);
+  const y = place(height, layout.height, box ? box.y + box.height / 2 : 0);
+  useEffect(() => {
+    if (ready) setViewport({ x, y, zoom });
+  }, [ready, x, y, zoom, setViewport]);
+  return null;
+}
+
+const TYPES = { nodeTypes: { box: NodeView }, edgeTypes: { line: EdgeView } };
+
+export const GraphDrawing = memo(({ graph, cards = [], selected, pauses, onPause }: Props) => {
+  const [open, setOpen] = useState<string[]>([]);
+  const shape = withDiscoveries(graph, cards);
+  const drawn = JSON.stringify(shape);
+  const { layout, nodes, edges } = useMemo(() => {
+    const layout = lay(JSON.parse(drawn), open);
+    const nodes = layout.boxes.map((box) => {
+      const { x, y, width, height, path } = box;
+      const zIndex = box.open ? -1 : 1;
+      return { id: idOf(path), type: "box", position: { x, y }, width, height, zIndex, data: box };
+    });
+    const edges = layout.lines.map((line) => {
+      const [source = "", target = ""] = line.ends;
+      return { id: line.id, type: "line", source, target, data: line };
+    });
+    return { layout, nodes, edges };
+  }, [drawn, open]);
+
+  const current = (selected ?? cards.findLast((card) => card.kind === "node"))?.path ?? [];
+  const focus = layout.boxes.findLast(({ path }) => path.every((name, i) => name === current[i]));
+  const onToggle = (id: string) =>
+    setOpen(open.includes(id) ? open.filter((other) => other !== id) : [...open, id]);
+  return (
+    <figure className="drawing" aria-label="The graph">
+      <svg className="unseen" aria-hidden="true">
         {["idle", "taken", "active"].map((lit) => (
           <marker
             key={lit}
@@ -75,47 +141,29 @@ export function GraphDrawing({ graph, cards, selected }: Props) {
             <path d="M0 .5 10 5 0 9.5z" />
           </marker>
         ))}
-        {edges.map(({ source, target, conditional }) => {
-          const key = edgeKey(source, target);
-          const lit = light((card) => taken.get(card)?.includes(key) ?? false);
-          return (
-            <path
-              key={key}
-              className={conditional ? "edge conditional" : "edge"}
-              data-edge={`${source} ${target}`}
-              data-lit={lit}
-              d={curve(layout.edge(source, target).points)}
-              markerEnd={`url(#arrow-${lit})`}
-            />
-          );
-        })}
-        {graph.nodes.map((name) => {
-          const { x, y, width, height } = layout.node(name);
-          const terminal = name === START || name === END;
-          return (
-            <g
-              key={name}
-              className={terminal ? "node terminal" : "node"}
-              data-node={name}
-              data-lit={light((card) => card.node === name)}
-            >
-              <rect
-                x={x - width / 2}
-                y={y - height / 2}
-                width={width}
-                height={height}
-                rx={terminal ? 13 : 8}
-              />
-              <text x={x} y={y}>
-                {nodeName(name)}
-              </text>
-            </g>
-          );
-        })}
       </svg>
+      <Drawing value={{ lit: lights(shape, cards, selected), pauses, onPause, onToggle }}>
+        <ReactFlow
+          nodes={nodes}
+          edges={edges}
+          {...TYPES}
+          minZoom={0.2}
+          nodesDraggable={false}
+          nodesFocusable={false}
+          edgesFocusable={false}
+          elementsSelectable={false}
+          zoomOnDoubleClick={false}
+          panActivationKeyCode={null}
+          deleteKeyCode={null}
+        >
+          <Controls showInteractive={false} />
+          <Camera layout={layout} focus={focus} />
+        </ReactFlow>
+      </Drawing>
       <figcaption>
         <span className="key" /> edge <span className="key conditional" /> conditional edge
+        <span className="key pause" /> pause before
       </figcaption>
     </figure>
   );
-}
+});

@@ -8,6 +8,7 @@ const PATHS = {
   route: "M12 20v-7L6 7m6 6 6-6M6 11V7h4m8 4V7h-4",
   menu: "M4 7h16M4 12h16M4 17h16",
   graph: "M8 3h8v5H8zM3 16h7v5H3zm11 0h7v5h-7zM12 8v4m-5.5 4v-4h11v4",
+  minus: "M5 12h14",
   plus: "M12 5v14M5 12h14",
   close: "m6 6 12 12M18 6 6 18",
   send: "M12 19V5m-6 6 6-6 6 6",

@@ -1,32 +1,50 @@
-import { useEffect, useRef } from "react";
-import type { Card, Turn } from "../turns";
-import { count, duration, resultOf, STATUS_WORDS, titleOf, workerOf } from "../words";
-import { Icon } from "./Icon";
+import { useEffect, useRef, useState } from "react";
+import type { Card } from "../cards";
+import { toNumber } from "../json";
+import { lastRun, type Turn } from "../turns";
+import { count, duration, resultOf, STATUS_WORDS, titleOf, updateOf, workerOf } from "../words";
+import { Icon, IconButton } from "./Icon";
+import { TroubleText } from "./Trouble";
 
-type Props = { turn: Turn; open: boolean; selected?: number; onSelect: (card: number) => void };
+type Props = {
+  turn: Turn;
+  open: boolean;
+  selected?: string;
+  onOpen: () => void;
+  onSelect: (card: string) => void;
+};
 
-export function Loop({ turn, open, selected, onSelect }: Props) {
+export function Loop({ turn, open, selected, onOpen, onSelect }: Props) {
   const list = useRef<HTMLOListElement>(null);
+  const [shut, setShut] = useState<string[]>([]); // subgraphs
   useEffect(() => {
-    if (selected !== undefined)
-      list.current?.children[selected]?.scrollIntoView({ block: "nearest" });
+    if (selected)
+      list.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }, [selected]);
 
-  const of = (kind: Card["kind"]) =>
-    turn.cards.filter((card) => card.kind === kind && !card.skipped);
-  const sum = (numbers: (number | undefined)[]) =>
-    numbers.reduce((a: number, b) => a + (b ?? 0), 0);
+  const cards = turn.cards ?? [];
+  const of = (kind: Card["kind"]) => cards.filter((card) => card.kind === kind && !card.skipped);
+  const sum = (numbers: unknown[]) => numbers.reduce((a: number, b) => a + toNumber(b ?? 0), 0);
   const tokens = sum(
     of("model").flatMap(({ usage }) => [usage?.input_tokens, usage?.output_tokens]),
   );
   const totals = [
-    count(of("model").length, "model call"),
-    count(of("tool").length, "tool call"),
+    turn.cards && count(of("model").length, "model call"),
+    turn.cards && count(of("tool").length, "tool call"),
     tokens > 0 && count(tokens, "token"),
-    turn.end && duration(sum(of("end").map((card) => card.ms))),
+    lastRun(turn)?.end && duration(sum(turn.runs.map(({ end }) => end?.at))),
   ];
+  const shown = cards.filter(
+    ({ key, hidden, outer }) =>
+      !hidden && (key === selected || !outer.some((k) => shut.includes(k))),
+  );
+  const lastOfNode = new Map(shown.map((card) => [card.node, card]));
   return (
-    <details className="loop" open={open}>
+    <details
+      className="loop"
+      open={open}
+      onToggle={(event) => event.currentTarget.open && onOpen()}
+    >
       <summary>
         <Icon name="right" />
         <strong>Agent Loop</strong>
@@ -35,40 +53,51 @@ export function Loop({ turn, open, selected, onSelect }: Props) {
         </span>
       </summary>
       <ol ref={list}>
-        {turn.cards.map((card, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a card keeps its place
-          <li key={index}>
-            <CardView card={card} selected={index === selected} onClick={() => onSelect(index)} />
-          </li>
-        ))}
+        {shown.map((card) => {
+          const { key, outer, subgraph, name } = card;
+          const closed = shut.includes(key);
+          return (
+            <li key={key} style={{ marginLeft: Math.min(outer.length, 4) * 18 }}>
+              <div>
+                <CardView
+                  card={card}
+                  update={card.kind === "node" || lastOfNode.get(card.node) === card}
+                  selected={key === selected}
+                  onClick={() => onSelect(key)}
+                />
+                {subgraph && (
+                  <IconButton
+                    icon={closed ? "plus" : "minus"}
+                    label={`${closed ? "Show" : "Hide"} the cards of ${name}`}
+                    onClick={() => setShut(closed ? shut.filter((k) => k !== key) : [...shut, key])}
+                  />
+                )}
+              </div>
+            </li>
+          );
+        })}
       </ol>
     </details>
   );
 }
 
-function CardView({
-  card,
-  selected,
-  onClick,
-}: {
-  card: Card;
-  selected: boolean;
-  onClick: () => void;
-}) {
+type CardProps = { card: Card; update: boolean; selected: boolean; onClick: () => void };
+
+function CardView({ card, update, selected, onClick }: CardProps) {
   const [title, name] = titleOf(card);
-  const { kind, status, usage, ms } = card;
-  const result = resultOf(card);
+  const { kind, status, usage, ms, warning } = card;
+  const [result, returned] = [resultOf(card), update ? updateOf(card) : ""];
   return (
     <button
       type="button"
       className="card"
       data-kind={kind}
-      data-status={status}
+      data-status={warning ? "warning" : status}
       aria-current={selected || undefined}
       onClick={onClick}
     >
-      <span className="mark" role="img" aria-label={STATUS_WORDS[status]}>
-        <Icon name={kind === "route" ? "route" : status} />
+      <span className="mark" role="img" aria-label={warning ? "Warning" : STATUS_WORDS[status]}>
+        <Icon name={warning ? "error" : kind === "route" ? "route" : status} />
       </span>
       <span className="title">
         <strong>{title}</strong> {name && <code>{name}</code>}
@@ -81,6 +110,8 @@ function CardView({
       </span>
       <span className={`badge ${workerOf(card)}`}>{workerOf(card)}</span>
       {result && <span className="result">{result.slice(0, 400)}</span>}
+      {returned && <span className="update">{returned.slice(0, 400)}</span>}
+      {kind !== "end" && <TroubleText {...card} />}
     </button>
   );
 }

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import type { Offer, ThreadEntry } from "../protocol";
+import { fileName } from "../words";
 import { Icon } from "./Icon";
 
 type Props = {
@@ -13,7 +14,7 @@ type Props = {
 export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) {
   const [doomed, setDoomed] = useState<string>();
   const fileOf = (graph: string) =>
-    sources.find((source) => source.name === graph)?.file ?? graph.split(/[\\/]/).at(-1);
+    sources.find((source) => source.name === graph)?.file ?? fileName(graph);
   return (
     <nav className="sidebar" aria-label="Threads">
       <h1>

@@ -1,0 +1,1 @@
+"""The process that imports and runs the learner's graphs. Start reading at jobs.py."""

@@ -1,0 +1,19 @@
+"""Takes the standard streams for talking to the server, and serves until that goes away."""
+
+import os
+import sys
+import time
+
+requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+os.dup2(2, 1)  # a node's print() goes to the terminal
+sys.stdout = sys.stderr
+sys.setswitchinterval(0.0005)  # or a busy node's thread holds each event up for 5 ms
+began = time.time_ns()
+
+from agentsteps.live_view.worker.service import Service  # noqa: E402 - an import may print
+
+try:
+    Service(replies, began).serve(requests)
+finally:
+    os._exit(0)  # without waiting for a node's thread

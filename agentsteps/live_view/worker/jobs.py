@@ -1,0 +1,89 @@
+"""What the server can ask of the worker. Each job gets the graph, and returns JSON."""
+
+import asyncio
+from typing import Any
+
+from langgraph.channels import BinaryOperatorAggregate, DeltaChannel
+from langgraph.types import Command, Overwrite, StateSnapshot, StateUpdate
+
+from agentsteps.base.errors import ExplainedError
+from agentsteps.live_view.worker.loading import Built
+from agentsteps.live_view.worker.running import run
+from agentsteps.live_view.worker.shape import drawing, form, input_form, is_chat
+from agentsteps.live_view.worker.state import outcome
+from agentsteps.live_view.worker.values import plain, revive
+
+__all__ = ["browse", "describe", "edit", "inspect", "run"]
+PAGE = 50  # items of the store
+
+
+async def describe(built: Built) -> dict[str, Any]:
+    graph = built.graph
+    return drawing(graph) | {
+        "chat": is_chat(graph),
+        "input": input_form(graph),
+        "context": form(graph.context_schema) if graph.context_schema else None,
+        "questions": plain(built.questions),
+        "own_model": built.own_model,
+        "docs": built.docs and str(built.docs),
+    }
+
+
+async def browse(built: Built, offset: int) -> dict[str, Any]:
+    store: Any = built.graph.store
+    items = await store.asearch((), limit=PAGE + 1, offset=offset)
+    return {
+        "items": [plain(item.dict()) for item in items[:PAGE]],
+        "more": len(items) > PAGE,
+        "own": store is not built.database.store,
+    }
+
+
+async def inspect(built: Built, thread: str, checkpoint: str) -> dict[str, Any]:
+    def keyed(state: StateSnapshot) -> Any:  # an @entrypoint's state is a bare value
+        return state.values if isinstance(state.values, dict) else {"value": state.values}
+
+    state = await built.graph.aget_state(built.config(thread, checkpoint_id=checkpoint))
+    before = keyed(await built.graph.aget_state(state.parent_config)) if state.parent_config else {}
+    return plain({"before": before, "after": keyed(state), "next": state.next})
+
+
+async def edit(built: Built, thread: str, values: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Replace keys of the latest state, if any are given, and say where the thread stands."""
+    graph, config = built.graph, built.config(thread)
+    state = await graph.aget_state(config)
+    if values:
+        if not hasattr(graph, "builder"):
+            raise ExplainedError("An @entrypoint has no state to edit. Run it with new input.")
+        if unknown := [key for key in values if key not in graph.builder.channels]:
+            raise ExplainedError(f"The state has no {unknown[0]!r}. Check its spelling.")
+        update = {key: revive(value, state.values.get(key)) for key, value in values.items()}
+        for key in update:
+            if isinstance(graph.channels[key], BinaryOperatorAggregate | DeltaChannel):
+                update[key] = Overwrite(update[key])  # or the reducer would add it to the old
+        # Written in the name of the nodes that ran last, so that their edges are followed anew.
+        commands = await asyncio.to_thread(_last_commands, built, state)
+        writes: list[StateUpdate] = []
+        for node, goto in commands.items():
+            command: Any = Command(update=None if writes else update, goto=goto)
+            writes.append(StateUpdate(command, node))
+        await graph.abulk_update_state(config, [writes])
+        state = await graph.aget_state(config)
+    return outcome(graph, state, [])
+
+
+def _last_commands(built: Built, state: StateSnapshot) -> dict[str, list[Any]]:
+    """The nodes of the step that led to `state`, and where each one's Command went."""
+    graph: Any = built.graph
+    while state.metadata and state.metadata["source"] == "update" and state.parent_config:
+        state = graph.get_state(state.parent_config)
+    saved = graph.checkpointer.get_tuple(state.parent_config)
+    names = {task.id: task.name for task in graph.get_state(state.parent_config).tasks}
+    commands: dict[str, list[Any]] = {name: [] for name in names.values()}
+    for task, channel, value in saved.pending_writes:
+        if task in names and not graph.builder.branches.get(names[task]):
+            if channel.startswith("branch:to:"):
+                commands[names[task]].append(channel.removeprefix("branch:to:"))
+            elif channel == "__pregel_tasks":
+                commands[names[task]].append(value)
+    return commands

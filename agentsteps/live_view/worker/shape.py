@@ -1,0 +1,99 @@
+"""What the page needs before a run: a graph's nodes and edges, and its forms."""
+
+import dataclasses
+from contextlib import suppress
+from typing import Any, get_type_hints
+
+from langgraph.constants import END, START
+from langgraph.pregel import Pregel
+from pydantic import BaseModel, TypeAdapter
+from typing_extensions import is_typeddict
+
+from agentsteps.live_view.worker.values import plain
+
+
+def subgraphs(graph: Pregel) -> dict[str, Pregel]:
+    return {name: inner for name, inner in graph.get_subgraphs() if isinstance(inner, Pregel)}
+
+
+def drawing(graph: Pregel) -> dict[str, Any]:
+    """The edges as they were declared. get_graph() guesses those that it cannot know."""
+    names = [name for name in graph.nodes if name != START]
+    fixed = {(START, names[0]), (names[-1], END)} if names else set()
+    possible: set[tuple[str, str]] = set()
+    undeclared = set()
+    if builder := getattr(graph, "builder", None):
+        fixed = builder.edges | {(s, to) for sources, to in builder.waiting_edges for s in sources}
+        possible = {(name, to) for name, node in builder.nodes.items() for to in node.ends or ()}
+        for name, branches in builder.branches.items():
+            for branch in branches.values():
+                possible |= {(name, to) for to in (branch.ends or {}).values()}
+                undeclared |= {name} if branch.ends is None else set()
+    edges = sorted(fixed | possible)
+    return {
+        "nodes": [START, *names, *{to for _, to in edges if to == END}],
+        "edges": [{"source": s, "target": t, "conditional": (s, t) not in fixed} for s, t in edges],
+        "undeclared": sorted(undeclared),
+        "subgraphs": {name: drawing(inner) for name, inner in subgraphs(graph).items()},
+    }
+
+
+def input_type(graph: Pregel) -> Any:
+    if builder := getattr(graph, "builder", None):
+        return builder.input_schema
+    return getattr(graph.channels.get(START), "ValueType", Any)
+
+
+def is_chat(graph: Pregel) -> bool:
+    builder = getattr(graph, "builder", None)
+    return builder is not None and "messages" in builder.schemas[builder.input_schema]
+
+
+def input_form(graph: Pregel) -> dict[str, Any]:
+    """The input as a JSON schema, less what the message box or LangGraph itself fills."""
+    schema = form(input_type(graph))
+    if builder := getattr(graph, "builder", None):
+        for name in ("messages", *builder.managed):
+            schema.get("properties", {}).pop(name, None)
+            schema["required"] = [other for other in schema.get("required", ()) if other != name]
+    return schema
+
+
+def form(kind: Any) -> dict[str, Any]:
+    """Field by field, because one type that Pydantic cannot describe must not hide the rest."""
+    required, defaults, notes = [], {}, {}
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        hints = {name: field.annotation for name, field in kind.model_fields.items()}
+        for name, field in kind.model_fields.items():
+            required += [name] * field.is_required()
+            notes[name] = field.description
+            if not field.is_required() and field.default_factory is None:
+                defaults[name] = field.default
+    elif dataclasses.is_dataclass(kind):
+        hints = _hints(kind)
+        for member in dataclasses.fields(kind):
+            if member.default is not dataclasses.MISSING:
+                defaults[member.name] = member.default
+            elif member.default_factory is dataclasses.MISSING:
+                required.append(member.name)
+    elif is_typeddict(kind):  # nothing is required: such a state lists its outputs too
+        hints = _hints(kind)
+    else:
+        return _schema(kind)
+    properties = {name: _schema(hint) for name, hint in hints.items()}
+    for name, schema in properties.items():
+        schema |= {"default": plain(defaults[name])} if name in defaults else {}
+        schema |= {"description": notes[name]} if notes.get(name) else {}
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _hints(kind: Any) -> dict[str, Any]:
+    with suppress(NameError):
+        return get_type_hints(kind)
+    return dict.fromkeys(kind.__annotations__, Any)
+
+
+def _schema(kind: Any) -> dict[str, Any]:
+    with suppress(Exception):
+        return plain(TypeAdapter(kind).json_schema())
+    return {}  # any JSON

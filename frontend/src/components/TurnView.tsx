@@ -1,0 +1,141 @@
+// One turn: what was asked, what each of its runs came to, the cards, and what can be done next.
+
+import { memo } from "react";
+import { isNew } from "../cards";
+import { isObject, type RunRequest } from "../protocol";
+import { lastRun, type Run, sourcesOf, type Turn, wordsSoFar } from "../turns";
+import { brief, nodeName } from "../words";
+import { Answer, Sources } from "./Answer";
+import { Decision } from "./Decision";
+import { Loop } from "./Loop";
+import { TroubleText } from "./Trouble";
+import { Fields, Value } from "./Value";
+
+export type Actions = {
+  onSelect: (turn: number, card: string) => void;
+  onExpand: (turn: number) => void;
+  onRun: (request: RunRequest) => void;
+};
+type Props = Actions & {
+  turn: Turn;
+  index: number;
+  latest: boolean;
+  chat: boolean;
+  selected?: string;
+  searched?: Turn; // the last turn before this one that retrieved something
+};
+
+export const TurnView = memo((props: Props) => {
+  const { turn, index, latest, chat, selected, searched, onSelect, onExpand, onRun } = props;
+  const { end, number } = lastRun(turn) as Run;
+  const sources = sourcesOf(turn);
+  const interrupts = (latest && end?.interrupts) || [];
+  const carryOn = latest && interrupts.length === 0 && (
+    <button type="button" className="button" onClick={() => onRun({})}>
+      {end?.status === "paused" ? "Continue" : "Try again"}
+    </button>
+  );
+  const result = isObject(end?.result) ? (
+    <Fields values={end.result} />
+  ) : (
+    <Value value={end?.result} />
+  );
+  return (
+    <article className="turn" data-status={end?.status ?? "running"}>
+      {turn.runs.map((run, position) => (
+        <Exchange key={run.number} turn={turn} run={run} before={turn.runs[position - 1]} />
+      ))}
+      {end?.status === "done" && (
+        <>
+          {chat && end.answer == null && (
+            <p className="notice">The graph ended without adding a reply to its messages.</p>
+          )}
+          {(end.result != null || end.long_result) && (
+            <details
+              className="final part"
+              open={(!end.answer || end.speaker === "tool") && !end.long_result}
+              onToggle={() => end.long_result && onExpand(index)}
+            >
+              <summary>{chat ? "The rest of the final state" : "The final state"}</summary>
+              {end.long_result ? "Loading…" : result}
+            </details>
+          )}
+          {sources.length > 0 || !searched ? (
+            <Sources title="Retrieved by the search" sources={sources} />
+          ) : (
+            <Sources title="Retrieved for an earlier question" sources={sourcesOf(searched)} />
+          )}
+        </>
+      )}
+      {end?.error && (
+        <p className="notice error" role={latest ? "alert" : undefined}>
+          <TroubleText {...end} /> {carryOn}
+        </p>
+      )}
+      {end?.status === "stopped" && (
+        <p className="notice">
+          <span>Stopped before it finished.</span> {carryOn}
+        </p>
+      )}
+      {end?.status === "paused" && latest && (
+        <p className="notice">
+          <span>
+            Paused before <code>{end.next?.map(nodeName).join(", ")}</code>. Continue from here, or
+            send something new.
+          </span>
+          {carryOn}
+        </p>
+      )}
+      {interrupts.length > 0 && (
+        <Decision key={number} interrupts={interrupts} onResume={(resume) => onRun({ resume })} />
+      )}
+      <Loop
+        turn={turn}
+        open={latest}
+        selected={selected}
+        onOpen={() => onExpand(index)}
+        onSelect={(card) => onSelect(index, card)}
+      />
+    </article>
+  );
+});
+
+/** What went into one run, and the words that came out. Our own words stand apart, as notices. */
+function Exchange({ turn, run, before }: { turn: Turn; run: Run; before?: Run }) {
+  const { start, end } = run;
+  const last = run === lastRun(turn);
+  const replies = Object.values(start.resume ?? {}).filter((reply) => !isObject(reply));
+  const given = isNew(start)
+    ? [start.message, start.input != null && brief(start.input)]
+    : replies.map((reply) => (typeof reply === "string" ? reply : brief(reply)));
+  const repeated = end?.status === "waiting" && end.answer === before?.end?.answer;
+  const answer = repeated ? null : end?.answer;
+  const ours = end?.speaker === "notice";
+  const text = !end ? wordsSoFar(turn) : ours ? "" : (answer ?? (last ? end.partial : "") ?? "");
+  return (
+    <>
+      {(isNew(start) || given.length > 0) && (
+        <p className="question">{given.filter(Boolean).join("\n") || "No input"}</p>
+      )}
+      {start.edit && <p className="notice">You edited {Object.keys(start.edit).join(", ")}.</p>}
+      {end?.speaker === "tool" && (
+        <h3 className="label">A tool's result, with no reply after it</h3>
+      )}
+      {answer == null && end?.partial && last && (
+        <h3 className="label">From the latest model call</h3>
+      )}
+      {(text || last) && <Answer text={text} live={last && Date.now() - (turn.heard ?? 0) < 500} />}
+      {ours && (
+        <p className="notice">
+          <span>
+            <b>Notice from the program:</b> {answer}
+          </span>
+        </p>
+      )}
+      {end?.cut_off && <p className="notice">The reply was cut off by the length limit.</p>}
+      {end?.speaker === "ai" && answer?.trim() === "" && (
+        <p className="notice">The model's reply has no text. Ask again, or reword the question.</p>
+      )}
+    </>
+  );
+}
