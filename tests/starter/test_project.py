@@ -106,13 +106,20 @@ def serving(*command, cwd=None, key="none"):
         process.wait()
 
 
+@pytest.fixture
+def model_server(project):
+    with serving(sys.executable, "-m", "agentsteps", "serve") as model:
+        edit(project / ".env", ":8766", f":{model.base_url.port}")
+        yield
+
+
 @pytest.fixture(
     params=[
         pytest.param("sqlite", marks=pytest.mark.slow),
         pytest.param("postgres", marks=pytest.mark.postgres),
     ]
 )
-def start(request, project):
+def start(request, project, model_server):
     """start() runs the project's real server on `agentsteps serve`, for one new user."""
     if request.param == "postgres":
         edit(
@@ -120,9 +127,7 @@ def start(request, project):
         )
     edit(project / "tools.py", "    number = ", f"{WATCHED}    number = ")
     key = python(project, "users.py", uuid4().hex)
-    with serving(sys.executable, "-m", "agentsteps", "serve") as model:
-        edit(project / ".env", ":8766", f":{model.base_url.port}")
-        yield lambda: serving(PYTHON, "-m", "uvicorn", "server:app", cwd=project, key=key)
+    yield lambda: serving(PYTHON, "-m", "uvicorn", "server:app", cwd=project, key=key)
     assert (project / "data").exists() == (request.param == "sqlite")
 
 
@@ -183,3 +188,19 @@ def test_an_approved_call_runs_once_through_restarts_races_and_crashes(project, 
         listed = client.post("/threads/crash/messages", json={"text": "Which tickets do I have?"})
         assert events(listed)["answer"]["text"].count("forecasts") == 3
         assert runs.read_text() == "xxxx"
+
+
+@pytest.mark.slow
+def test_it_runs_in_the_live_view(project, model_server):
+    def run(**body):
+        lines = view.post("/api/threads/1/runs", json=body).raise_for_status().text.splitlines()
+        return json.loads([line for line in lines if line.startswith("data: ")][-1][6:])
+
+    target = str(project / "langgraph.json")
+    with serving(sys.executable, "-m", "agentsteps", "ui", target, "--no-browser") as view:
+        graph = f"{project.resolve() / 'agent.py'}:make_graph"
+        [pause] = run(graph=graph, message=TICKET["text"], context={"user": "alice"})["interrupts"]
+        end = run(resume={pause["id"]: {"decisions": [{"type": "approve"}]}})
+        assert end["status"] == "done"
+        assert "Opened ticket" in json.dumps(end)
+        assert "$29" in json.dumps(run(message="How much does the Meadow plan cost?"))
