@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from agentsteps.models.embedded import LocalChatModel, engine, reply, weights
+from agentsteps.models.embedded import LocalChatModel, engine, turn, weights
 from agentsteps.models.embedded.convert import convert
 
 MARKERS = ["<|end_of_text|>", "<|start_of_role|>", "<|end_of_role|>"]
@@ -77,5 +77,5 @@ def converted(tmp_path_factory, published):
 def tiny(converted, monkeypatch):
     monkeypatch.setattr(weights, "model_folder", lambda: converted)
     monkeypatch.setattr(engine, "_engine", engine.Engine())
-    monkeypatch.setattr(reply, "guide", lambda: "A short guide.\n")
+    monkeypatch.setattr(turn, "guide", lambda: "A short guide.\n")
     return LocalChatModel(max_tokens=30)

@@ -1,14 +1,14 @@
-"""The first use of the embedded model, with a folder in the hub's place."""
+"""The first use of the embedded model, with the real client and a mock of the hub."""
 
 import errno
-import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import httpx2
 import huggingface_hub
 import pytest
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub.utils import _http
 
 from agentsteps.base.errors import ExplainedError
 from agentsteps.models.embedded import DownloadRefused, convert, prepare, weights
@@ -16,18 +16,29 @@ from agentsteps.models.embedded import DownloadRefused, convert, prepare, weight
 
 @pytest.fixture
 def hub(published, monkeypatch):
-    hub = SimpleNamespace(fetched=[], failure=None)
+    hub = SimpleNamespace(fetched=[], failure=None, requests=[])
 
-    def download(repository, name, revision, local_dir):
+    def body(data):
+        yield data[:1000]
+        raise hub.failure
+
+    def serve(request):
+        name = request.url.path.rpartition("/")[2]
+        start = int(request.headers.get("Range", "bytes=0-")[6:-1])
+        data, status = (published / name).read_bytes()[start:], 206 if start else 200
+        hub.requests.append(request)
         if hub.failure and name.endswith("safetensors"):
-            raise hub.failure
+            if isinstance(hub.failure, httpx2.Response):
+                return hub.failure
+            return httpx2.Response(status, content=body(data))
         hub.fetched.append(name)
-        local_dir.mkdir(exist_ok=True)
-        shutil.copy(published / name, local_dir)
+        return httpx2.Response(status, content=data)
 
+    client = httpx2.Client(transport=httpx2.MockTransport(serve))
+    monkeypatch.setattr(_http, "get_session", lambda: client)
+    monkeypatch.setattr(huggingface_hub.constants, "DOWNLOAD_CHUNK_SIZE", 1000)
     monkeypatch.setattr(weights, "FILES", {f.name: f.stat().st_size for f in published.iterdir()})
     monkeypatch.setattr(weights, "CONVERTED_BYTES", 10**6)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
     return hub
 
@@ -47,7 +58,8 @@ def test_it_says_what_it_fetches_and_two_runs_at_once_fetch_it_once(hub, capsys)
 @pytest.mark.parametrize(
     ("failure", "words"),
     [
-        (LocalEntryNotFoundError("offline"), "could not be reached"),
+        (httpx2.Response(403), "could not be reached"),
+        (httpx2.Response(200, text="Sign in to use this network"), "proxy"),
         (RuntimeError("connection reset"), "broke off"),
         (OSError(errno.ENOSPC, "No space left on device"), "Make room"),
     ],
@@ -61,6 +73,28 @@ def test_a_failure_is_explained_and_the_next_run_recovers(hub, failure, words):
     hub.failure = None
     prepare()
     assert weights.model_folder().exists()
+
+
+def test_a_broken_download_resumes_and_no_token_is_sent(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    hub.failure = RuntimeError("connection reset")
+    with pytest.raises(DownloadRefused):
+        prepare()
+
+    hub.failure = None
+    prepare()
+
+    assert "bytes=1000-" in [request.headers.get("Range") for request in hub.requests]
+    assert not any("Authorization" in request.headers for request in hub.requests)
+
+
+def test_an_older_conversion_is_deleted(hub):
+    older = weights.model_folder().with_name(f"{weights.NAME}-707f574-onnx")
+    older.mkdir(parents=True)
+
+    prepare()
+
+    assert not older.exists()
 
 
 def test_ctrl_c_while_converting_leaves_no_model_and_keeps_the_download(hub, monkeypatch):

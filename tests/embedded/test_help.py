@@ -1,92 +1,137 @@
 """The help that the small model gets, with the engine's words scripted."""
 
 import pytest
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.tools import tool
 
 from agentsteps.models.embedded import LocalChatModel, engine
-from agentsteps.models.embedded.prompt import transcript
-from step5_react_agent import add, divide, multiply
+from agentsteps.models.embedded.prompt import language_of, transcript
+from step5_react_agent import add, multiply, subtract
 
-YES, NO = (0.0, -1.0), (-9.0, 0.0)
+YES, NO = (9.0, 0.0), (0.0, 9.0)
+CALL, ANSWER = YES, NO
+PROBLEM = "An order is 3 mugs at $12 each with a 15% discount. What is the total?"
+WORKING = "The mugs cost 3 * $12 = $36.\nThe discount is 15% of $36 = $5.40.\n$36 - $5.40 = $30.60"
+
+
+@tool
+def refund(order_id: str) -> str:
+    """Refund an order."""
+
+
+@tool
+def forecast(city: str) -> str:
+    """Get the weather."""
 
 
 @pytest.fixture
 def ask(monkeypatch):
-    def reply(messages, *script):
+    def reply(messages, *script, tools=(add, subtract, multiply), **options):
         script = list(script)
 
         def complete(request):
             said = script.pop(0)
-            ask.requests.append(request)
+            reply.prompts.append(request.prompt)
             if request.choices:
-                return engine.Completion("", False, 1, 0, said)
+                return engine.Completion("", False, 0, said)
             yield said
-            return engine.Completion(said, False, 1, 1)
+            return engine.Completion(said, False, 1)
 
         monkeypatch.setattr(engine, "complete", complete)
-        answer = LocalChatModel().bind_tools([add, multiply, divide]).invoke(messages)
+        monkeypatch.setattr(engine, "count_tokens", len)
+        answer = LocalChatModel().bind_tools(tools, **options).invoke(messages)
         assert script == []
         return answer
 
-    ask = reply
-    ask.requests = []
-    return ask
+    reply.prompts = []
+    return reply
 
 
 def calls(reply):
     return [(call["name"], *call["args"].values()) for call in reply.tool_calls]
 
 
-def history(*rounds, status="success"):
-    messages = [HumanMessage("Go on.")]
-    for n, (a, result) in enumerate(rounds):
-        call = {"name": "add", "args": {"a": a, "b": 1}, "id": str(n)}
-        messages += [AIMessage("", tool_calls=[call])]
-        messages += [ToolMessage(result, tool_call_id=str(n), status=status)]
+def history(*results, question="Go on.", thought=""):
+    messages = [HumanMessage(question)]
+    for n, result in enumerate(results):
+        call = {"name": "add", "args": {"a": 1, "b": 1}, "id": str(n)}
+        messages += [AIMessage("" if n else thought, tool_calls=[call])]
+        messages += [ToolMessage(result, tool_call_id=str(n))]
     return messages
 
 
-def test_independent_calls_come_together_and_a_guessed_one_waits(ask):
-    written = " to add.\nCall: add(a=1, b=2)\nCall: add(a=5, b=6)\nCall: add(a=3, b=11)"
+def test_independent_calls_come_together_and_one_that_needs_their_results_waits(ask):
+    written = " add(a=1, b=2)\nCall: add(a=1, b=2)\nCall: add(a=3, b=3)"
 
-    assert calls(ask("(1+2)+(5+6)", written, YES)) == [("add", 1, 2), ("add", 5, 6)]
-
-
-def test_a_tool_that_the_model_thinks_is_no_use_does_not_run(ask):
-    reply = ask("Who wrote Emma?", " an author.\nCall: add(a=1, b=2)", NO, " Austen.")
-
-    assert (reply.text, calls(reply)) == ("Austen.", [])
-    assert "Add a and b." in ask.requests[1].prompt.rpartition("My request was")[2]
+    assert calls(ask("Add 1+2 to itself", " sums.", CALL, written)) == [("add", 1, 2)] * 2
 
 
-def test_it_is_held_to_the_tool_that_it_says_it_will_use(ask):
-    wrong = "\nCall: add(a=2, b=3)"
+def test_a_call_may_be_repeated_as_often_as_the_graph_allows(ask):
+    assert calls(ask(history(*["running"] * 5), " Again.", CALL, " add(a=1, b=1)"))
 
-    reply = ask(
-        "2 by 3?", f" the area.{wrong}", YES, f" multiplying.{wrong}", " multiply(a=2, b=3)"
-    )
 
-    assert calls(reply) == [("multiply", 2, 3)]
-    assert "add(" not in ask.requests[-1].grammar
+def test_results_are_read_as_the_tool_gave_them():
+    assert transcript(history("3.0", "22.5")).count("|>3.0<|") == 1
+    assert "25.5" not in transcript(history("3.0", "22.5"))
+
+
+def test_a_word_problem_is_worked_out_with_no_tools_in_sight_and_then_by_the_tools(ask):
+    first = ask(PROBLEM, WORKING, " multiply(a=3, b=12)")
+    third = ask(history("36.0", "5.4", question=PROBLEM, thought=WORKING), " subtract(a=36, b=5.4)")
+    done = history("36.0", "5.4", "30.6", question=PROBLEM, thought=WORKING)
+
+    assert (first.text, calls(first)) == (WORKING, [("multiply", 3, 12)])
+    assert "def " not in ask.prompts[0]
+    assert "36 - 5.4" in ask.prompts[2]
+    assert third.text == ""  # our hint is not passed off as the model's words
+    assert ask(done, " English:", " $30.60").text == "$30.60"
+
+
+def test_a_half_hearted_first_call_is_not_made(ask):
+    reply = ask("Where is Oslo?", " a map.", (1.0, 0.0), " English:", " Norway.", tools=[forecast])
+
+    assert (reply.text, calls(reply)) == ("Norway.", [])
 
 
 @pytest.mark.parametrize(
-    ("rounds", "status", "goes_on"),
+    ("messages", "language"),
     [
-        ([(1, "Error")], "error", True),
-        ([(1, "Error"), (1, "Error")], "error", False),
-        ([(7, "Error"), (8, "Error"), (9, "Error")], "error", False),
-        ([(1, "2"), (1, "2"), (1, "2")], "success", False),
-        ([(1, "2"), (1, "5"), (1, "2")], "success", True),
+        ([HumanMessage("LangGraph API가 뭐야?")], "Korean"),
+        ([HumanMessage("환불해 줘"), HumanMessage("A-2291")], "Korean"),
+        ([HumanMessage("東京はどこですか")], "Japanese"),
+        ([HumanMessage("What does the word 사랑 mean?")], ""),
+        ([SystemMessage("Reply in English."), HumanMessage("안녕하세요")], ""),
     ],
 )
-def test_a_repeat_goes_on_only_while_it_may_bring_something_new(ask, rounds, status, goes_on):
-    script = [" Again.\nCall: add(a=1, b=1)"] + [" I give up."] * (not goes_on)
-
-    assert bool(ask(history(*rounds, status=status), *script).tool_calls) == goes_on
+def test_the_script_names_the_language(messages, language):
+    assert language_of(messages) == language
 
 
-def test_only_a_repeated_call_gets_a_tally_and_a_new_question_starts_afresh():
-    assert "(Try 3. Total so far: 0.6)" in transcript(history((1, "0.1"), (1, "0.2"), (1, "0.3")))
-    assert "Total" not in transcript(history((1, "4"), (2, "6")))
-    assert "Total" not in transcript(history((1, "4")) + history((1, "6")))
+@pytest.mark.parametrize("invented", ["12345", "ORD-77", "my order", "", "229"])
+def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, invented):
+    script = (" a refund.", CALL, f' refund(order_id="{invented}")', " Korean:", " 번호는요?")
+
+    reply = ask("Refund my order of $2291.", *script, tools=[refund])
+
+    assert (reply.text, calls(reply)) == ("번호는요?", [])
+    assert ask.prompts[-1].endswith("not given order_id, so I ask.\nAnswer in Korean:")
+
+
+@pytest.mark.parametrize("messages", ["a 2291번을 환불해 줘", history('{"order": "A-2291"}')])
+def test_an_identifier_from_the_user_or_from_a_result_is_used(ask, messages):
+    script = [" a refund.", CALL, ' refund(order_id="A-2291")']
+
+    assert calls(ask(messages, *script, tools=[refund])) == [("refund", "A-2291")]
+
+
+def test_the_model_judges_a_value_that_may_only_be_put_another_way(ask):
+    script = (" the weather.", CALL, ' forecast(city="Seoul")')
+
+    assert calls(ask("서울 날씨는?", *script, YES, tools=[forecast]))
+    assert not calls(ask("날씨는?", *script, NO, " 어디요?", tools=[forecast]))
+
+
+def test_a_forced_call_is_not_checked(ask):
+    script = (" a refund.", ' refund(order_id="1")')
+
+    assert calls(ask("Refund it.", *script, tools=[refund], tool_choice="any")) == [("refund", "1")]

@@ -8,8 +8,9 @@ import onnxruntime
 import pytest
 
 from agentsteps.models.embedded import decode
+from agentsteps.models.embedded import network as network_module
 from agentsteps.models.embedded.network import Network
-from agentsteps.models.embedded.quantise import quantise
+from agentsteps.models.embedded.quantise import HADAMARD, quantise
 from tests.embedded.conftest import CONFIG
 
 
@@ -51,7 +52,7 @@ def test_it_computes_what_granite_does_to_within_rounding(network, tensors):
     scores = np.vstack([network.read(tokens[:25], 25), network.read(tokens[25:], 15)])
 
     exact = plain_granite(tensors, tokens)
-    assert np.linalg.norm(scores - exact) < 0.25 * np.linalg.norm(exact)
+    assert np.linalg.norm(scores - exact) < 0.1 * np.linalg.norm(exact)
 
 
 def test_rewinding_and_restoring_leave_no_trace(network):
@@ -69,18 +70,48 @@ def test_rewinding_and_restoring_leave_no_trace(network):
     assert network.read([8]) == pytest.approx(fresh, abs=0.05)
 
 
-@pytest.mark.parametrize("bits", [4, 8])
-def test_rounding_stays_within_a_level(bits):
-    matrix = np.random.default_rng(bits).standard_t(4, (70, 256))
-    matrix[0], matrix[1] = 0, abs(matrix[1])
+def test_an_aside_leaves_the_cache_as_it_was(network):
+    network.read([5, 6, 7, 8])
+    before = network.snapshot()
 
-    levels, scales, zeros = quantise(matrix, bits, 64)
+    with network.aside(3):
+        network.rewind([])
+        network.read([50, 60, 70])
 
-    if bits == 4:
-        levels, zeros = (np.stack([a & 15, a >> 4], -1) for a in (levels, zeros))
-    steps = levels.reshape(70, 4, 64).astype(int) - zeros.reshape(70, 4, 1)
-    error = abs(steps * scales[..., None] - matrix.reshape(70, 4, 64))
-    assert (error <= 1.5 * scales[..., None]).all()
+    assert network.tokens == [5, 6, 7, 8]
+    assert (network.snapshot() == before).all()
+
+
+def test_an_outlier_does_not_cost_its_row_precision():
+    matrix = np.random.default_rng(0).normal(size=(70, 256))
+    matrix[0], matrix[1:, 5] = 0, 60
+
+    levels, scales = quantise(matrix)
+
+    back = ((levels * scales[:, None]).reshape(-1, 64) @ HADAMARD.T).reshape(matrix.shape)
+    assert (back - matrix).std() < 0.06  # unrotated, it would be 0.27
+    assert abs(levels).max() == 63
+
+
+@pytest.mark.parametrize(
+    ("files", "threads"),
+    [
+        ({"cpu.max": "200000 100000"}, 2),
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu.max": "max 100000"}, 0),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 0),
+    ],
+)
+def test_threads_follow_a_containers_quota(tmp_path, monkeypatch, files, threads):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(network_module, "CGROUP", tmp_path)
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+
+    assert network_module.threads() == threads
 
 
 class Rule:

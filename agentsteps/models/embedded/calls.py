@@ -5,6 +5,7 @@ That takes a third of the tokens of JSON Schema, and on a CPU tokens are time.
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -36,12 +37,13 @@ class Tool:
     name: str
     description: str
     schema: Schema
+    original: Schema  # with its $refs, which may be recursive
 
     @classmethod
     def from_openai(cls, tool: dict[str, Any]) -> "Tool":
         spec = tool["function"]
-        schema = dereference_refs(spec.get("parameters") or {})
-        return cls(spec["name"], spec.get("description") or "", schema)
+        schema = spec.get("parameters") or {}
+        return cls(spec["name"], spec.get("description") or "", dereference_refs(schema), schema)
 
     def __str__(self) -> str:
         required, optional = fields(self.schema)
@@ -57,6 +59,16 @@ class Tool:
             if label := re.compile(rf"(, )?{re.escape(name)}=").match(text, position):
                 args[name], position = json.JSONDecoder().raw_decode(text, label.end())
         return Call(self.name, args)
+
+
+def read_calls(text: str, tools: Sequence[Tool]) -> list[Call]:
+    """The whole calls in lines that were written under the grammar."""
+    return [
+        tool.parse(line.removeprefix("Call: "))
+        for line in text.split("\n")
+        for tool in tools
+        if line.startswith(f"Call: {tool.name}(") and line.endswith(")")
+    ]
 
 
 def as_json(value: Any) -> str:

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
-from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.language_models import BaseChatModel, LanguageModelInput, ModelProfile
 from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
@@ -18,8 +18,10 @@ from pydantic import Field
 
 from agentsteps.models.embedded.calls import Tool
 from agentsteps.models.embedded.engine import Request
-from agentsteps.models.embedded.reply import Reply
+from agentsteps.models.embedded.turn import take_turn
 from agentsteps.models.embedded.weights import NAME
+
+ANY_TOOL = (True, "any", "required")
 
 
 class LocalChatModel(BaseChatModel):
@@ -29,6 +31,9 @@ class LocalChatModel(BaseChatModel):
     context_tokens: int = Field(default=4096, gt=0)
     temperature: float | None = Field(default=None, ge=0)  # None: always the likeliest token
     max_tokens: int | None = Field(default=None, gt=0)  # None: 1024
+
+    def _resolve_model_profile(self) -> ModelProfile:
+        return {"max_input_tokens": self.context_tokens, "tool_calling": True, "tool_choice": True}
 
     @property
     def _llm_type(self) -> str:
@@ -66,8 +71,9 @@ class LocalChatModel(BaseChatModel):
             stop=tuple([stop] if isinstance(stop, str) else stop or ()),
         )
         tools, must_call = _offer(kwargs.get("tools") or [], kwargs.get("tool_choice"))
-        parallel = kwargs.get("parallel_tool_calls") is not False
-        with closing(Reply(messages, settings).write(tools, must_call, parallel)) as chunks:
+        named = must_call and kwargs["tool_choice"] not in ANY_TOOL  # which means exactly one call
+        parallel = kwargs.get("parallel_tool_calls") is not False and not named
+        with closing(take_turn(messages, settings, tools, must_call, parallel)) as chunks:
             for chunk in chunks:
                 yield ChatGenerationChunk(message=chunk)
 
@@ -126,7 +132,7 @@ def _offer(
         return tools, False
     if choice == "none":
         return [], False
-    if choice in (True, "any", "required"):
+    if choice in ANY_TOOL:
         return tools, True
     if chosen := [tool for tool in tools if tool.name == choice]:
         return chosen, True

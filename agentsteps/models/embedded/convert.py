@@ -1,4 +1,4 @@
-"""The publisher's safetensors, as an ONNX model a third of the size."""
+"""The publisher's safetensors, as an ONNX model of half the size."""
 
 import json
 import shutil
@@ -12,13 +12,18 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 from safetensors import safe_open
 
-from agentsteps.models.embedded.quantise import quantise
+from agentsteps.models.embedded.quantise import BLOCK, HADAMARD, TINY, quantise
 
-PARTS = 5  # the runtime holds a part twice while it loads it, so the network comes in several
+PARTS = 8  # the runtime holds a part twice while it loads it, so the network comes in several
 RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
-# Bits a weight, and weights a block. The small matrices that suffer most from rounding keep 8.
-COARSE, FINE = (4, 64), (8, 128)
-DELICATE = ("embed_tokens", "q_proj", "k_proj", "v_proj")
+CONSTANTS = {
+    "hadamard": HADAMARD,
+    "blocks": np.array([-1, BLOCK], np.int64),
+    "last_axis": np.array([-1], np.int64),
+    "tiny": np.array(TINY),
+    "step": np.array(1 / 127, np.float32),
+    "zero": np.array(128, np.uint8),
+}
 
 
 def convert(source: Path, target: Path, track: Callable[[range], Iterable[int]] = iter) -> None:
@@ -41,7 +46,7 @@ class _Graph:
     def __init__(self, source: Path, config: dict[str, Any], file: BinaryIO) -> None:
         self.source, self.config, self.file = source, config, file
         self.nodes: list[Any] = []
-        self.tensors: list[TensorProto] = []
+        self.tensors = [numpy_helper.from_array(array, name) for name, array in CONSTANTS.items()]
 
     def build(self, layers: list[int]) -> bytes:
         """These layers, from "in" to "out". The first takes tokens, and the last gives scores."""
@@ -60,7 +65,7 @@ class _Graph:
             x = self.op("Add", x, self.feed_forward(x, layer))
         if layers[-1] == config["num_hidden_layers"] - 1:
             x = self.norm(self.op("Gather", x, "wanted", axis=1), "norm")
-            x = self.linear(x, "embed_tokens", 1 / config["logits_scaling"])
+            x = self.linear(x, "embed_tokens", factor=1 / config["logits_scaling"])
         self.nodes.append(helper.make_node("Identity", [x], ["out"]))
         graph = helper.make_graph(self.nodes, "granite", inputs, outputs, self.tensors)
         versions = [helper.make_opsetid("", 21), helper.make_opsetid(RUNTIME, 1)]
@@ -69,10 +74,10 @@ class _Graph:
     def attention(self, x: str, layer: int) -> str:
         config, name = self.config, f"layers.{layer}.self_attn"
         x = self.norm(x, f"layers.{layer}.input_layernorm")
-        projected = [self.linear(x, f"{name}.{kind}_proj") for kind in "qkv"]
+        projected = self.linear(x, *(f"{name}.{kind}_proj" for kind in "qkv"))
         node = helper.make_node(
             "GroupQueryAttention",
-            [*projected, f"k{layer}", f"v{layer}", "last", "total", "cos", "sin"],
+            [projected, "", "", f"k{layer}", f"v{layer}", "last", "total", "cos", "sin"],
             [name, f"k{layer}+", f"v{layer}+"],
             domain=RUNTIME,
             num_heads=config["num_attention_heads"],
@@ -81,27 +86,34 @@ class _Graph:
             do_rotary=1,
         )
         self.nodes.append(node)
-        return self.linear(name, f"{name}.o_proj", config["residual_multiplier"])
+        return self.linear(name, f"{name}.o_proj", factor=config["residual_multiplier"])
 
     def feed_forward(self, x: str, layer: int) -> str:
         name = f"layers.{layer}.mlp"
         x = self.norm(x, f"layers.{layer}.post_attention_layernorm")
-        gate = self.op("QuickGelu", self.linear(x, f"{name}.gate_proj"), alpha=1.0, domain=RUNTIME)
-        x = self.op("Mul", gate, self.linear(x, f"{name}.up_proj"))
-        return self.linear(x, f"{name}.down_proj", self.config["residual_multiplier"])
+        both, gate, up = self.linear(x, f"{name}.gate_proj", f"{name}.up_proj"), f"{x}g", f"{x}u"
+        self.nodes.append(helper.make_node("Split", [both], [gate, up], axis=-1, num_outputs=2))
+        x = self.op("Mul", self.op("QuickGelu", gate, alpha=1.0, domain=RUNTIME), up)
+        return self.linear(x, f"{name}.down_proj", factor=self.config["residual_multiplier"])
 
     def norm(self, x: str, name: str) -> str:
         scale, epsilon = self.store(self.read(name).astype(np.float32)), self.config["rms_norm_eps"]
         return self.op("SimplifiedLayerNormalization", x, scale, epsilon=epsilon, axis=-1)
 
-    def linear(self, x: str, name: str, factor: float = 1.0) -> str:
-        matrix = self.read(name)
-        bits, block = FINE if name.endswith(DELICATE) else COARSE
-        levels, scales, zeros = quantise(matrix, bits, block)
-        stored = map(self.store, (levels, scales * factor, zeros))
-        shape = {"N": len(matrix), "K": matrix.shape[1], "bits": bits, "block_size": block}
-        # Level 4 multiplies in 8-bit integers, which is what reads a prompt fast.
-        return self.op("MatMulNBits", x, *stored, **shape, accuracy_level=4, domain=RUNTIME)
+    def linear(self, x: str, *names: str, factor: float = 1.0) -> str:
+        """x times these matrices, side by side. Each token is rotated, and rounded to 8 bits."""
+        parts = (quantise(self.read(name)) for name in names)
+        levels, scales = map(np.concatenate, zip(*parts, strict=True))
+        x = self.op("MatMul", self.op("Reshape", x, "blocks"), "hadamard")
+        x = self.op("Reshape", x, self.constant(np.array([1, -1, levels.shape[1]], np.int64)))
+        peak = self.op("Add", self.op("ReduceMax", self.op("Abs", x), "last_axis"), "tiny")
+        x = self.op("QuantizeLinear", self.op("Div", x, peak), "step", "zero")
+        matrix, scale = self.store(levels.T), self.store(scales * factor)
+        x = self.op("MatMulIntegerToFloat", x, matrix, "step", scale, "zero", domain=RUNTIME)
+        return self.op("Mul", x, peak)
+
+    def constant(self, array: np.ndarray) -> str:
+        return self.op("Constant", value=numpy_helper.from_array(array))
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = f"value{len(self.nodes)}"

@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,6 +22,7 @@ from agentsteps.models.embedded.prompt import BREAK
 
 HEARTBEAT_SECONDS = 0.25
 BATCH = 48  # tokens read at a time: a request can be stopped only between batches
+PREAMBLE_TOKENS = 900  # the most that a preamble may take, on top of the caller's context
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,14 @@ class Request:
     grammar: str = ""
     brevity: float = 0.0  # added to the score for ending the reply
     choices: tuple[str, ...] = ()  # words to score, in place of writing anything
-    preamble: str = ""  # a start that many prompts share, and so is worth keeping on disk
+    preamble: str = ""  # read before the prompt, and left out of its count. It is kept on disk.
+    aside: bool = False  # leave the KV cache as it was, for the conversation that goes on
 
 
 @dataclass(frozen=True)
 class Completion:
     text: str
     cut_off: bool
-    prompt_tokens: int
     output_tokens: int
     scores: tuple[float, ...] = ()  # of the request's choices: log odds, less a constant
 
@@ -77,6 +78,10 @@ def complete(request: Request) -> Generator[str, None, Completion]:
         abandoned.set()
 
 
+def count_tokens(text: str) -> int:
+    return len(_engine.encode(text))
+
+
 class _Abandoned(Exception):
     """Nobody is waiting for this text any more."""
 
@@ -100,18 +105,21 @@ class Engine:
             self._go_on()
             if request.context_tokens > self._room:
                 self._load(request.context_tokens)
-            prompt = self._encode(request.prompt)
-            if (room := request.context_tokens - len(prompt)) <= 0:
+            preamble, asked = self.encode(request.preamble), self.encode(request.prompt)
+            if (room := request.context_tokens - len(asked)) <= 0:
                 raise ContextOverflowError(f"The prompt is {1 - room} tokens over the context.")
-            if request.preamble:
-                self._recall(self._encode(request.preamble))
-            # The last token is always read afresh, so the same prompt twice gives the same sums.
-            self._read(prompt[:-1])
-            if request.choices:
+            if preamble:
+                self._recall(preamble)
+            prompt, limit = preamble + asked, min(request.max_tokens, room)
+            places = len(prompt) + limit + BATCH
+            with self._network.aside(places) if request.aside else nullcontext():
+                # The last token is always read afresh, so a prompt gives the same scores each time.
+                self._read(prompt[:-1])
+                if not request.choices:
+                    return self._write(request, prompt, limit, send)
                 [scores] = self._network.read(prompt[-1:])
-                chosen = (float(scores[self._encode(word)[0]]) for word in request.choices)
-                return Completion("", False, len(prompt), 0, tuple(chosen))
-            return self._write(request, prompt, min(request.max_tokens, room), send)
+            chosen = (float(scores[self.encode(word)[0]]) for word in request.choices)
+            return Completion("", False, 0, tuple(chosen))
 
     def close(self) -> None:
         """Python aborts if it exits while the network is running, so stop that first."""
@@ -135,7 +143,7 @@ class Engine:
         special = map(self._tokenizer.is_special_token, range(self._tokenizer.vocab_size))
         return np.where(list(special), -np.inf, 0).astype("f")
 
-    def _encode(self, text: str) -> list[int]:
+    def encode(self, text: str) -> list[int]:
         encode = self._tokenizer.tokenize_str
         return [token for part in text.split(BREAK) for token in encode(part, parse_special=True)]
 
@@ -144,11 +152,11 @@ class Engine:
         vars(self).pop("_network", None)  # there may be no memory for two
         self._room = 0
         try:
-            self._encode("")
-            self._network = Network(runtime, folder, room + BATCH)
+            self.encode("")
+            self._network = Network(runtime, folder, room + PREAMBLE_TOKENS + BATCH)
         except Exception as error:  # the runtime's errors share no class
             raise ExplainedError(
-                f"The embedded model did not load ({error}). It needs 3 GB of free memory, and "
+                f"The embedded model did not load ({error}). It needs 3.5 GB of free memory, and "
                 f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
                 f"{folder} to have it fetched again, or {weights.ALTERNATIVES}."
             ) from error
@@ -188,7 +196,7 @@ class Engine:
                 "The embedded model cannot follow these tools' schemas "
                 f"({grammar.get_error().splitlines()[0]}). Simplify them, or set LLM_MODEL."
             )
-        return Completion(text, cut_off, len(prompt), written)
+        return Completion(text, cut_off, written)
 
     def _recall(self, preamble: list[int]) -> None:
         """Return to the state of having read `preamble`: from disk, or by reading it, once."""

@@ -1,12 +1,12 @@
-"""The grammar of a turn, in llguidance's Lark. It leaves no way to write a malformed call."""
+"""The grammar of tool calls, in llguidance's Lark. It leaves no way to write a malformed call."""
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 from agentsteps.models.embedded.calls import Schema, Tool, as_json, fields
 
-MOST_CALLS = 8  # in one turn
-LONGEST_THOUGHT = 300  # characters
+MOST_CALLS = 16  # in one turn
 # JSON on one line, spaced as the model sees it in its own earlier calls.
 STYLE = {
     "whitespace_flexible": False,
@@ -17,13 +17,15 @@ STYLE = {
 }
 
 
-def turn_grammar(tools: Sequence[Tool], think: bool, may_answer: bool, parallel: bool) -> str:
-    """The rest of a line of thought, and then either lines of calls or the word "Answer:"."""
-    turn = _either([f"calls_{n}" for n in range(len(tools))])
-    if think:
-        answer = r'"\nAnswer:" | ' if may_answer else ""
-        turn = rf'/ [^\n]{{1,{LONGEST_THOUGHT}}}/ ({answer}"\nCall:" {turn})'
-    rules = [f"start: {turn}"]
+def object_grammar(schema: Schema) -> str:
+    """One JSON object that fits the whole schema."""
+    whole = {"type": "object", **_closed(schema), "x-guidance": STYLE}
+    return f"start: %json {as_json(whole)}"
+
+
+def calls_grammar(tools: Sequence[Tool], parallel: bool) -> str:
+    """What follows "Call:": a call, and any more calls of the same tool on lines of their own."""
+    rules = [f"start: {_either([f'calls_{n}' for n in range(len(tools))])}"]
     for n, tool in enumerate(tools):
         rules.append(f'call_{n}: {_opening(tool)} {_arguments(tool.schema)} ")"')
         # One tool a turn. A model that reaches for another, or starts on anything else, is
@@ -57,7 +59,7 @@ def _arguments(schema: Schema) -> str:
     )
 
 
-def _closed(schema: object) -> object:
+def _closed(schema: Any) -> Any:
     """The same schema, in which an object that lists its fields can have no others."""
     if isinstance(schema, list):
         return list(map(_closed, schema))

@@ -4,15 +4,30 @@ import json
 import math
 import mmap
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+CGROUP = Path("/sys/fs/cgroup")
+QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # v2, v1
+
+
+def threads() -> int:
+    """The CPUs that taskset or a container's quota allows. With no limit, 0: one thread a core."""
+    every = os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else every
+    for names in QUOTA_FILES:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            quota, period = map(int, " ".join((CGROUP / n).read_text() for n in names).split())
+            allowed = min(allowed, max(1, quota // period)) if quota > 0 else allowed
+    return allowed if allowed < every else 0
+
 
 class Network:
-    """It keeps its working for the tokens that it has read, so it need not read them again."""
+    """Its KV cache, `memory`, holds the tokens already read, so it need not read them again."""
 
     def __init__(self, runtime: Any, folder: Path, room: int) -> None:
         config = json.loads((folder / "config.json").read_bytes())
@@ -29,8 +44,7 @@ class Network:
         options = runtime.SessionOptions()
         options.log_severity_level = 4
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) != os.cpu_count():
-            options.intra_op_num_threads = len(os.sched_getaffinity(0))  # else: one a core
+        options.intra_op_num_threads = threads()
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between runs
         options.add_session_config_entry("session.prepack.enable_parallel", "1")  # loads sooner
         self._parts = []
@@ -72,6 +86,17 @@ class Network:
         shared = next((n for n, (a, b) in pairs if a != b), min(len(tokens), len(self.tokens)))
         del self.tokens[shared:]
         return shared
+
+    @contextmanager
+    def aside(self, count: int) -> Iterator[None]:
+        """Lend the first `count` places of the cache to another prompt, and then put them back."""
+        tokens = list(self.tokens)
+        kept = self.memory[..., : min(count, len(tokens)), :].copy()
+        try:
+            yield
+        finally:
+            self.memory[..., : kept.shape[-2], :] = kept
+            self.tokens = tokens
 
     def snapshot(self) -> np.ndarray:
         return self.memory[..., : len(self.tokens), :].astype(np.float16)

@@ -1,9 +1,9 @@
 """Messages as the text that the model reads."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from decimal import Decimal
+from functools import cache
+from pathlib import Path
 
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, ToolMessage
 
@@ -15,6 +15,18 @@ DEFAULT_SYSTEM = "You are a helpful assistant. Keep your answers short."
 _MARKERS = re.compile(r"<(?=\||fim_|filename>|gh_stars>|issue_|jupyter_|empty_o|commit_|reponame>)")
 CLOSING = "<|end_of_text|>\n"
 BREAK = "\uffff"  # Unicode promises never to make this a character
+SCRIPTS = {"Korean": "[가-힣]", "Japanese": "[ぁ-ヿ]", "Chinese": "[\u4e00-\u9fff]"}
+
+
+def language_of(messages: Sequence[BaseMessage]) -> str:
+    """The user's language, where its script tells. English in the system prompt overrules it."""
+    if any(m.type == "system" and "English" in m.text for m in messages):
+        return ""
+    texts = (m.text for m in reversed(messages) if m.type == "human")
+    # A bare number or code says nothing, so look further back.
+    text = next((text for text in texts if re.search(r"(?<!\S)[^\W\d]{2}|[^ -~]", text)), "")
+    words = len(re.findall("[A-Za-z]+", text))
+    return next((name for name, s in SCRIPTS.items() if len(re.findall(s, text)) > words), "")
 
 
 def opening(role: str) -> str:
@@ -29,52 +41,43 @@ def as_text(text: str) -> str:
     return _MARKERS.sub(f"<{BREAK}", text).encode(errors="replace").decode()
 
 
+@cache
+def guide() -> str:
+    """Made-up conversations that show the model how to use tools. It reads them first."""
+    text = Path(__file__).with_name("guide.txt").read_text(encoding="utf-8")
+    _, *parts = re.split(r"(?m)^\[(\w+)\]\n", text)
+    return "".join(
+        section(role, body.strip()) for role, body in zip(parts[::2], parts[1::2], strict=True)
+    )
+
+
 def transcript(messages: Sequence[BaseMessage], tools: Sequence[Tool] = ()) -> str:
-    """Each turn only adds to the text of the turn before, so the engine reads nothing twice."""
+    """Each turn only adds to the text of the turn before, so the KV cache stays valid."""
     system = DEFAULT_SYSTEM
     if messages and messages[0].type == "system":
         system, messages = _text(messages[0]), messages[1:]
     sections = [section("system", system)]
     if tools:
         sections.append(section("available_tools", "\n".join(map(str, tools))))
-    calls: dict[str | None, str] = {}
-    results: dict[str, list[str]] = defaultdict(list)  # of each distinct call, for this question
     for message in messages:
         if isinstance(message, AIMessage):
-            calls |= {c["id"]: str(Call(c["name"], c["args"])) for c in message.tool_calls}
-            sections.append(section("assistant", _reply(message, bool(tools))))
+            sections.append(section("assistant", _reply(message)))
         elif isinstance(message, ToolMessage):
             failed = message.status == "error" and not message.text.startswith("Error")
-            same = results[calls.get(message.tool_call_id, message.tool_call_id)]
-            text = re.sub(r"\A(-?\d+)\.0\Z", r"\1", _text(message))  # 7.0 tempts it to round
-            same.append("Error: " * failed + text)
-            sections.append(section("tool", same[-1] + _tally(same)))
+            sections.append(section("tool", "Error: " * failed + _text(message)))
         elif isinstance(message, ChatMessage):
             sections.append(section(message.role, _text(message)))
         else:
-            results.clear()
             role = "system" if message.type == "system" else "user"
             sections.append(section(role, _text(message)))
     return "".join(sections)
 
 
-def _tally(results: list[str]) -> str:
-    """The model cannot keep count over turns, so a call that keeps giving numbers gets a tally."""
-    if len(results) < 2 or not all(re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", r) for r in results):
-        return ""
-    return f"\n(Try {len(results)}. Total so far: {sum(map(Decimal, results))})"
-
-
-def _reply(message: AIMessage, with_tools: bool) -> str:
-    if message.tool_calls:
-        thought = message.text
-        lines = [f"Call: {Call(call['name'], call['args'])}" for call in message.tool_calls]
-    elif with_tools:
-        thought = message.response_metadata.get("thought", "")
-        lines = [f"Answer: {message.text}"]
-    else:
+def _reply(message: AIMessage) -> str:
+    if not message.tool_calls:
         return message.text
-    return "\n".join([f"Thought: {thought}", *lines] if thought else lines)
+    lines = [f"Call: {Call(call['name'], call['args'])}" for call in message.tool_calls]
+    return "\n".join([f"Thought: {message.text}", *lines] if message.text else lines)
 
 
 def _text(message: BaseMessage) -> str:

@@ -1,43 +1,23 @@
-"""Weights to fewer bits, in the layout of ONNX Runtime's MatMulNBits.
+"""Weights as small integers, which a CPU multiplies about twice as fast as 4-bit blocks.
 
-Each block of a row has a scale and a zero, and a weight is `scale * (level - zero)`.
+A row shares one scale, so one outlier would cost all its other values their precision. Multiplying
+both the weights and the activations by an orthogonal matrix spreads the outliers out, and leaves
+their product as it was. The idea is QuaRot's (Ashkboos and others, 2024).
 """
 
-from typing import NamedTuple
+from functools import reduce
 
 import numpy as np
 
-ROWS = 64  # at a time: few enough to stay in the processor's cache
-TINY = np.float32(1e-30)  # keeps a block of zeros from dividing by zero
+BLOCK = 64  # values that are rotated together
+HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6) / np.sqrt(BLOCK)).astype("f")
+LARGEST = 63  # 7 bits: AVX2 adds two products in 16 bits, and with 8 they could overflow
+TINY = np.float32(1e-20)  # keeps a row of zeros from dividing by zero
 
 
-class Quantised(NamedTuple):
-    levels: np.ndarray
-    scales: np.ndarray
-    zeros: np.ndarray
-
-
-def quantise(matrix: np.ndarray, bits: int, block: int) -> Quantised:
-    parts = (_fit(matrix[row : row + ROWS], bits, block) for row in range(0, len(matrix), ROWS))
-    levels, scales, zeros = map(np.concatenate, zip(*parts, strict=True))
-    if bits == 4:  # two to a byte
-        levels, zeros = (part[..., ::2] | part[..., 1::2] << 4 for part in (levels, zeros))
-    return Quantised(levels, scales, zeros)
-
-
-def _fit(rows: np.ndarray, bits: int, block: int) -> Quantised:
-    """Span each block's range, then move its scale to the least squared error."""
-    # One block a column: numpy sums across rows far faster than along short ones.
-    blocks = np.ascontiguousarray(rows.reshape(-1, block).T, dtype=np.float32)
-    top = 2**bits - 1
-    low, high = np.minimum(blocks.min(0), 0), np.maximum(blocks.max(0), 0)
-    zero = np.rint(-low * top / (high - low + TINY))
-    scale = (high - low) / (top + 0.5)
-    for _ in range(2):
-        steps = np.rint(blocks / (scale + TINY)).clip(-zero, top - zero)
-        scale = np.einsum("ij,ij->j", steps, blocks) / (np.einsum("ij,ij->j", steps, steps) + TINY)
-    return Quantised(
-        (steps + zero).astype(np.uint8).T.reshape(len(rows), -1, block),
-        scale.reshape(len(rows), -1),
-        zero.astype(np.uint8).reshape(len(rows), -1),
-    )
+def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Integers and a scale for each row. Their product is the rotated matrix."""
+    rotated = (matrix.astype("f").reshape(-1, BLOCK) @ HADAMARD).reshape(matrix.shape)
+    scales = np.maximum(rotated.max(1), -rotated.min(1)) / LARGEST + TINY
+    rotated /= scales[:, None]
+    return np.rint(rotated, out=rotated).astype(np.int8), scales

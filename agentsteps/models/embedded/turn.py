@@ -1,103 +1,174 @@
-"""One turn of a model that has tools: it thinks for a line, then calls or answers."""
+"""What the model does with its turn. With tools, it reasons, and then it calls or answers."""
 
+import json
 import re
 from collections.abc import Sequence
-from functools import cache
-from itertools import takewhile
-from pathlib import Path
+from dataclasses import replace
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
 
-from agentsteps.models.embedded.calls import Call, Tool
-from agentsteps.models.embedded.prompt import CLOSING, opening, section
+from agentsteps.models.embedded import working
+from agentsteps.models.embedded.calls import Call, Tool, read_calls
+from agentsteps.models.embedded.engine import Request
+from agentsteps.models.embedded.grammar import calls_grammar, object_grammar
+from agentsteps.models.embedded.grounding import Sources
+from agentsteps.models.embedded.prompt import (
+    CLOSING,
+    as_text,
+    guide,
+    language_of,
+    opening,
+    section,
+    transcript,
+)
+from agentsteps.models.embedded.reply import Chunks, OutOfTokens, Reply
 
-GUIDE_TOKENS = 1800  # the room that the guide takes, on top of the caller's context
-MOST_ROUNDS = 25  # of calls for one question
-MOST_FAILURES = 3  # rounds in a row in which every call failed
-QUOTED = 300  # characters
-
-
-@cache
-def guide() -> str:
-    """Made-up conversations that show the model how to use tools. It reads them first."""
-    text = Path(__file__).with_name("guide.txt").read_text(encoding="utf-8")
-    _, *parts = re.split(r"(?m)^\[(\w+)\]\n", text)
-    return "".join(
-        section(role, body.strip()) for role, body in zip(parts[::2], parts[1::2], strict=True)
-    )
-
-
-def read_turn(text: str, tools: Sequence[Tool]) -> tuple[str, list[Call]]:
-    """The thought and the calls in a turn that was written under the grammar."""
-    lines = text.split("\n")
-    calls = [
-        tool.parse(line.removeprefix("Call: "))
-        for line in lines
-        for tool in tools
-        if line.startswith(f"Call: {tool.name}(") and line.endswith(")")
-    ]
-    return "" if text.startswith("Call:") else lines[0].removeprefix("Thought:").strip(), calls
+LONGEST_THOUGHT, LONGEST_WORKING = 100, 500  # tokens
+# The model tends to run on from its answer into another turn, most of all after the guide.
+BREVITY, BREVITY_WITH_TOOLS = 1.5, 3.0
+NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought:", "User:")]
+# The model leans towards calling, so a question's first call needs these log odds over answering.
+FIRST_CALL = 3.5
 
 
-def named_in(thought: str, tools: Sequence[Tool]) -> list[str]:
-    """The tools that the thought speaks of, by a word that is not in the name of them all."""
-
-    def stems(text: str) -> set[str]:
-        return {word[:4].lower() for word in re.findall(r"[A-Za-z][a-z]{2,}", text)}
-
-    telling = stems(thought) - set.intersection(*(stems(tool.name) for tool in tools))
-    return [tool.name for tool in tools if stems(tool.name) & telling]
-
-
-def second_look(messages: Sequence[BaseMessage], tool: Tool) -> str:
-    """A yes-or-no question to follow a call: is this tool any use for what was asked?"""
-    asked = next((message.text for message in reversed(messages) if message.type == "human"), "")
-    question = (
-        f'My request was: "{asked[-QUOTED:]}"\n'
-        f'The tool does this: "{(tool.description or str(tool))[:QUOTED]}"\n'
-        "Is this tool the right one for my request, or for a step of it? Yes or No."
-    )
-    return CLOSING + section("user", question) + opening("assistant")
-
-
-def independent(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list[Call]:
-    """The calls that can run together. The rest must wait for a turn of their own.
-
-    Where the first call takes a number from the conversation and a later one has a number
-    from nowhere, the model has guessed at the first one's result.
-    """
-    text = " ".join(message.text for message in messages)
-    text += " " + text.replace(",", "")  # 1,200 is one number, or two
-    known = {float(number) for number in re.findall(r"\d*\.?\d+", text)}
-
-    def stated(value: object) -> bool:
-        return isinstance(value, int | float) and abs(value) in known
-
-    def guessed(call: Call) -> bool:
-        return any(
-            type(value) in (int, float) and not stated(value) and stated(calls[0].args.get(name))
-            for name, value in call.args.items()
-        )
-
-    ready = list(takewhile(lambda call: not guessed(call), calls))
-    return [call for n, call in enumerate(ready) if call not in ready[:n]]
+def take_turn(
+    messages: Sequence[BaseMessage],
+    settings: Request,
+    tools: Sequence[Tool],
+    must_call: bool,
+    parallel: bool,
+) -> Chunks[None]:
+    calls: list[Call] = []
+    prompt, cut_off = transcript(messages, tools) + opening("assistant"), False
+    reply = Reply(replace(settings, prompt=prompt))
+    try:
+        if not tools:
+            yield from _chat(reply, messages)
+        elif must_call and len(tools) == 1 and not parallel:
+            calls = [(yield from _fill_in(reply, messages, tools[0]))]
+        else:
+            reply.request = replace(reply.request, preamble=guide())
+            calls = yield from _Turn(reply, messages, tools, must_call, parallel).take()
+    except OutOfTokens:  # half a call is no call
+        cut_off = True
+    yield reply.last_chunk(calls, cut_off)
 
 
-def worth_making(calls: Sequence[Call], messages: Sequence[BaseMessage]) -> list[Call]:
-    """Leave out the calls that would go round in circles."""
-    turn = list(takewhile(lambda message: message.type != "human", reversed(messages)))
-    replies = [message for message in turn if isinstance(message, AIMessage)]
-    results = [message for message in turn if isinstance(message, ToolMessage)]
-    worked = {result.tool_call_id for result in results if result.status != "error"}
-    failures = takewhile(lambda r: not any(c["id"] in worked for c in r.tool_calls), replies)
-    if len(replies) >= MOST_ROUNDS or len(list(failures)) >= MOST_FAILURES:
+def _chat(reply: Reply, messages: Sequence[BaseMessage]) -> Chunks[None]:
+    language = language_of(messages)
+    note = language and section("system", f"Answer in {language}, unless told to use another.")
+    prompt = transcript(messages) + note + opening("assistant")
+    yield from reply.say(prompt=prompt, brevity=BREVITY)
+
+
+def _fill_in(reply: Reply, messages: Sequence[BaseMessage], tool: Tool) -> Chunks[Call]:
+    """Structured output. There is nothing to decide, so it needs no guide and no thought."""
+    task = section("system", f"Reply with one JSON object, which holds the arguments of:\n{tool}")
+    prompt = transcript(messages) + task + opening("assistant")
+    text = yield from reply.draft(prompt=prompt, grammar=object_grammar(tool.original))
+    return Call(tool.name, json.loads(text))
+
+
+class _Turn:
+    def __init__(
+        self,
+        reply: Reply,
+        messages: Sequence[BaseMessage],
+        tools: Sequence[Tool],
+        must_call: bool,
+        parallel: bool,
+    ) -> None:
+        self.reply, self.messages, self.tools = reply, messages, tools
+        self.must_call, self.parallel = must_call, parallel
+        asked = [n for n, message in enumerate(messages) if message.type == "human"]
+        self.question = messages[asked[-1]].text if asked else ""
+        self.earlier = messages[: asked[-1]] if asked else []
+        self.since = messages[len(self.earlier) + bool(asked) :]
+        self.maths = [tool for tool in tools if working.is_arithmetic(tool)]
+        self.thought = ""  # the model's own words, which are shown beside its calls
+        self.hint = ""  # ours, which follow them in its prompt and are never shown
+
+    def take(self) -> Chunks[list[Call]]:
+        if calls := (yield from self._decide()):
+            yield AIMessageChunk(content=self.thought)
+            return calls
+        # Naming the language first keeps the model from answering everyone in English.
+        start = f"{self._said()}\nAnswer in"
+        if language := language_of(self.messages):
+            start += f" {language}:"
+        else:
+            start += yield from self.reply.draft(start, grammar="start: / [A-Z][a-z]{2,12}:/")
+        stop = (*self.reply.request.stop, *NEXT_TURN)
+        yield from self.reply.say(start, stop=stop, brevity=BREVITY_WITH_TOOLS)
         return []
-    made = {c["id"]: Call(c["name"], c["args"]) for reply in replies for c in reply.tool_calls}
 
-    def stuck(call: Call) -> bool:
-        # A failure may pass, and a die may fall the same way twice. After that, nothing is new.
-        seen = [result for result in results if made.get(result.tool_call_id) == call]
-        patience = 2 if any(result.status == "error" for result in seen) else 3
-        return len(seen) >= patience and len({result.text for result in seen}) == 1
+    def _decide(self) -> Chunks[list[Call]]:
+        """The calls to make now. With none, it is time to answer."""
+        hard = bool(self.maths) and working.needs_working(self.question)
+        if hard and self.since:
+            calls = yield from self._follow(self.since[0].text)
+            return (yield from self._think()) if calls is None else calls
+        if not (hard and self.maths == self.tools and re.search(r"\d", self.question)):
+            calls = yield from self._think()
+            if not (hard and calls and any(calls[0].name == tool.name for tool in self.maths)):
+                return calls
+        self.thought = yield from self._work_out()
+        calls = yield from self._follow(self.thought)
+        return (yield from self._act()) if calls is None else calls
 
-    return [call for call in calls if not stuck(call)]
+    def _work_out(self) -> Chunks[str]:
+        """The model reasons best with no tools in sight, so it gets a prompt of its own."""
+        talk = [m for m in self.earlier if m.type in ("human", "ai")]
+        latest = [m for m in talk if not getattr(m, "tool_calls", None)][-2:]
+        messages = [SystemMessage("Work step by step."), *latest, HumanMessage(self.question)]
+        prompt = transcript(messages) + opening("assistant")
+        apart = self.reply.draft("", LONGEST_WORKING, prompt=prompt, preamble="", aside=True)
+        return (yield from apart).strip()
+
+    def _follow(self, text: str) -> Chunks[list[Call] | None]:
+        """The call for the working's next sum. None if there is no working to follow."""
+        step = working.next_step(text, [m.text for m in self.since if m.type == "tool"])
+        if step is None or (self.must_call and not step.due):
+            return None
+        self.hint = step.hint
+        return (yield from self._call(self.maths, parallel=False)) if step.due else []
+
+    def _think(self) -> Chunks[list[Call]]:
+        start = "" if self.since else " First I need"  # which makes it say what it wants
+        text = yield from self.reply.draft(f"Thought:{start}", LONGEST_THOUGHT, stop=("\n",))
+        self.thought = (start + text).strip()
+        return (yield from self._act())
+
+    def _act(self) -> Chunks[list[Call]]:
+        start = f"{self._said()}\n"
+        least = 0 if self.since else FIRST_CALL
+        if not self.must_call and (yield from self.reply.odds(start, "Call", "Answer")) < least:
+            return []
+        sources = Sources(self.messages)
+        calls = sources.ready((yield from self._call(self.tools, self.parallel)))
+        if not self.must_call:
+            self.hint = yield from self._objection(calls, sources)
+        return [] if self.hint else calls
+
+    def _call(self, tools: Sequence[Tool], parallel: bool) -> Chunks[list[Call]]:
+        grammar = calls_grammar(tools, parallel)
+        text = yield from self.reply.draft(f"{self._said()}\nCall:", grammar=grammar)
+        return read_calls(f"Call:{text}", tools)
+
+    def _objection(self, calls: Sequence[Call], sources: Sources) -> Chunks[str]:
+        """Why the calls must not be made, if there is a reason."""
+        tool = next(tool for tool in self.tools if tool.name == calls[0].name)
+        if tool in self.maths:
+            return ""
+        missing = [name for call in calls for name in sources.made_up(call, tool)]
+        for name in [] if missing or self.since else sources.in_doubt(calls[0], tool):
+            # The model rushes into a call, but when asked it can often tell what it made up.
+            start = f"{self._said()}\nCall: {as_text(str(calls[0]))}{CLOSING}"
+            start += section("user", f"Did I tell you the {name}? Yes or No.")
+            if (yield from self.reply.odds(start + opening("assistant"), "Yes", "No")) < 0:
+                missing.append(name)
+        names = " or ".join(dict.fromkeys(missing))
+        return names and f"But the user has not given {names}, so I ask."
+
+    def _said(self) -> str:
+        return as_text(" ".join(filter(None, ["Thought:", self.thought, self.hint])))

@@ -20,7 +20,7 @@ FILES = {  # and their sizes
     "model-00002-of-00002.safetensors": 67_121_712,
     "model-00001-of-00002.safetensors": 4_999_999_840,
 }
-CONVERTED_BYTES = 2_000_000_000  # with the saved reading of the guide
+CONVERTED_BYTES = 2_900_000_000  # with the saved reading of the guide
 ALTERNATIVES = (
     "put an API key or an Ollama model in .env (see .env.example), "
     "or set LLM_MODEL=fake for scripted replies"
@@ -32,7 +32,7 @@ class DownloadRefused(ExplainedError):
 
 
 def model_folder() -> Path:
-    return cache_folder() / "models" / f"{NAME}-{REVISION[:7]}-onnx"
+    return cache_folder() / "models" / f"{NAME}-{REVISION[:7]}-int8"
 
 
 def engine_library() -> ModuleType:
@@ -94,7 +94,7 @@ def _install(target: Path) -> None:
         _check_room(target.parent, CONVERTED_BYTES)
         source = Path(str(theirs[0])).parent
     else:
-        missing = sum(size for name, size in FILES.items() if not (downloads / name).exists())
+        missing = sum(size - _arrived(downloads / name) for name, size in FILES.items())
         _check_room(target.parent, missing + CONVERTED_BYTES)
         if missing:
             _ask(missing, target.parent)
@@ -107,7 +107,13 @@ def _install(target: Path) -> None:
         unfinished.replace(target)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
-    shutil.rmtree(downloads, ignore_errors=True)
+    for folder in (downloads, *target.parent.glob(f"{NAME}-*")):  # and any older conversion
+        if folder != target:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _arrived(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0
 
 
 def _check_room(folder: Path, needed: int) -> None:
@@ -134,26 +140,28 @@ def _ask(size: int, folder: Path) -> None:
 
 
 def _download(folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+    """Each file goes on from where it broke off. They are public, so no token is sent."""
+    from huggingface_hub import hf_hub_url
+    from huggingface_hub.file_download import http_get  # hf_hub_download would start again
 
-    for leftover in folder.rglob("*.incomplete"):  # of a run that was killed
-        leftover.unlink()
-    for name in FILES:
+    folder.mkdir(exist_ok=True)
+    for name, size in FILES.items():
+        url, arrived = hf_hub_url(REPOSITORY, name, revision=REVISION), _arrived(folder / name)
         try:
-            hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=folder)
-        except (HfHubHTTPError, LocalEntryNotFoundError) as error:
-            raise DownloadRefused(
-                f"Hugging Face could not be reached, or refused the download "
-                f"({type(error.__cause__ or error).__name__}). Check the network and any proxy, "
-                f"and run again, or {ALTERNATIVES}."
-            ) from error
-        except Exception as error:  # the hub's two transports share no class of error
+            with (folder / name).open("ab") as file:
+                try:
+                    http_get(url, file, resume_size=arrived, expected_size=size)
+                except OSError as error:
+                    if not error.errno and not hasattr(error, "response"):
+                        file.truncate(arrived)  # of the wrong size, as a proxy's own page is
+                    raise
+        except Exception as error:  # the hub's errors share no class
             if isinstance(error, OSError) and error.errno:
                 raise  # the disk
-            raise ExplainedError(
-                f"The download of {name} broke off ({type(error).__name__}: {error}). "
-                f"Run again, or {ALTERNATIVES}."
+            raise DownloadRefused(
+                f"Hugging Face could not be reached, or the download of {name} broke off "
+                f"({type(error).__name__}). Check the network and any proxy, and run again to "
+                f"resume it, or {ALTERNATIVES}."
             ) from error
 
 

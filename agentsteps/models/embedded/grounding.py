@@ -1,0 +1,93 @@
+"""Whether a call's values come from the conversation, or the model has made them up."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from agentsteps.models.embedded.calls import Call, Tool, fields
+
+NUMBER = r"(?<!\d)(?:\d+(?:\.\d+)?|\.\d+)"
+IDENTIFIER = re.compile(r"(?i:(^|[_ -])(id|uuid)s?$)|[a-z](Id|ID)s?$")
+CODE = re.compile(r"(?i)(number|no|code|ref|reference|serial|key)$")
+PLACEHOLDER = re.compile(r"(?i)^(|<.*>|unknown|none|(not|your|user)_\w+|\S*(123|@example\.)\S*)$")
+
+
+def _looks_made_up(name: str, value: Any) -> bool:
+    coded = CODE.search(name) and re.search(r"\d{3}|[A-Za-z]\d", str(value))
+    return bool(
+        coded
+        or (isinstance(value, str) and PLACEHOLDER.search(value))
+        or str(value).startswith("1234")
+    )
+
+
+def _open_values(call: Call, tool: Tool) -> dict[str, Any]:
+    """The required names and numbers. A list of choices leaves nothing to make up."""
+    return {
+        name: call.args[name]
+        for name, field in fields(tool.schema)[0].items()
+        if type(call.args[name]) in (str, int, float)
+        and not (isinstance(field, dict) and {"enum", "const"} & field.keys())
+    }
+
+
+class Sources:
+    """What the user, the system prompt and the tools have said, and the answers so far."""
+
+    def __init__(self, messages: Sequence[BaseMessage]) -> None:
+        said = (message.text for message in messages if not getattr(message, "tool_calls", None))
+        self.text = "\n".join(said).casefold()
+        numerals = self.text + " " + self.text.replace(",", "")  # 1,200 is one number, or two
+        self.numbers = {float(number) for number in re.findall(NUMBER, numerals)}
+
+    def state(self, value: Any) -> bool:
+        """Whether the value stands in them, apart from case and punctuation."""
+        if type(value) in (int, float):
+            return abs(value) in self.numbers
+        words = re.findall(r"\d+|[^\W\d_]+", str(value).casefold())
+        pattern = r"[\W_]*".join(words)
+        return bool(words and re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", self.text))
+
+    def made_up(self, call: Call, tool: Tool) -> list[str]:
+        """The required arguments that hold an identifier from nowhere, or a placeholder."""
+        return [
+            name
+            for name, value in _open_values(call, tool).items()
+            if (IDENTIFIER.search(name) and " " in str(value))
+            or (not self.state(value) and (IDENTIFIER.search(name) or _looks_made_up(name, value)))
+        ]
+
+    def in_doubt(self, call: Call, tool: Tool) -> list[str]:
+        """Those that may be made up, or only put another way: a number in words, a translation."""
+        return [
+            name
+            for name, value in _open_values(call, tool).items()
+            if len(str(value).split()) <= 3 and not self._suggest(name, value)  # not a query
+        ]
+
+    def _suggest(self, name: str, value: Any) -> bool:
+        """Whether a part of the value is stated, or a number at another scale: 0.05 for 5%."""
+        if isinstance(value, str):
+            parts = set(re.findall(r"[^\W_]+", value.lower())) - set(name.lower().split("_"))
+            return any(self.state(int(part) if part.isdecimal() else part) for part in parts)
+        scales = (round(value * 10.0**power, 12) for power in range(-9, 10))
+        return value == 0 or any(map(self.state, scales))
+
+    def ready(self, calls: Sequence[Call]) -> list[Call]:
+        """The calls up to one that needs an earlier one's result, and so has to wait a turn.
+
+        It has a number from nowhere, in a place where the first call has a stated one.
+        """
+
+        def guessed(call: Call) -> bool:
+            return any(
+                type(value) in (int, float)
+                and not self.state(value)
+                and self.state(calls[0].args.get(name))
+                for name, value in call.args.items()
+            )
+
+        return list(takewhile(lambda call: not guessed(call), calls))

@@ -1,0 +1,125 @@
+"""Word problems: the model works one out in prose, and then the tools do each of its sums.
+
+A small model reasons well in prose and badly in tool calls, and it cannot turn the one into the
+other unaided. So we read the sums out of its working, and hand them back to it one at a time.
+"""
+
+import ast
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from math import isclose
+from typing import Any, NamedTuple
+
+from agentsteps.models.embedded.calls import Tool
+from agentsteps.models.embedded.grounding import NUMBER
+
+# The words that a general arithmetic tool's name is made of: add, multiply_numbers, calculator
+ARITHMETIC = re.compile(
+    r"(?i)(_?(add(ition)?|sum|plus|sub(tract(ion)?)?|minus|mul(tiply|tiplication)?|times"
+    r"|div(ide|ision)?|calc(ulat(e|or))?|eval(uate)?|math|expression|two|numbers|tool))+"
+)
+OPERATIONS = {
+    ast.Add: ("add", "+", operator.add),
+    ast.Sub: ("subtract", "-", operator.sub),
+    ast.Mult: ("multiply", "*", operator.mul),
+    ast.Div: ("divide", "/", operator.truediv),
+}
+# From the ways that sums are written, in order, to Python's.
+SPELLINGS: dict[str, Any] = {
+    r"(?<=\d),(?=\d{3})|\*\*|\\[][()]|\\(?=%)": "",
+    r"\\frac\{((?:[^{}]|\{[^{}]*\})*)\}\{((?:[^{}]|\{[^{}]*\})*)\}": r"((\1)/(\2))",
+    r"\\times|\\cdot|\u00d7|(?<= )x(?= \$?\d)|(?<=%) of(?= \$?\d)": "*",
+    r"\\div|\u00f7": "/",
+    r"\\approx|\u2248": "=",
+    r"(?m)^\s*(\d+\.|[-*]) ": "",  # a list's markers
+    r"\([^\W\d][^()]*\)": "",  # a remark in brackets
+    r"(?<=[^\W\d])[/-](?=[^\W\d])|(?<=\d)[/-](?=[^\W\d])": " ",  # units, as in $5/hour
+    rf"({NUMBER})%": lambda share: f"{float(share[1]) / 100:g}",
+}
+SLIP = 0.05  # a stated result may be this far off. Any further, and we have misread the sum.
+
+
+def is_arithmetic(tool: Tool) -> bool:
+    return bool(ARITHMETIC.fullmatch(tool.name))
+
+
+def needs_working(question: str) -> bool:
+    """A short question with two numbers is one call, and needs none."""
+    return len(re.findall(NUMBER, question)) > 2 or len(question.encode()) > 60
+
+
+def sums(working: str) -> Iterator[tuple[ast.expr, float]]:
+    """Each sum in the text, with the result that the text gives it."""
+    for spelling, plain in SPELLINGS.items():
+        working = re.sub(spelling, plain, working)
+    sides, seen = working.split("="), set()
+    for left, right in pairwise(sides):
+        stated = re.search(rf"-?{NUMBER}", right.replace("$", ""))
+        line = next((line for line in left.split("\n")[::-1] if re.search(r"\d", line)), "")
+        if stated and (tree := _ending(line, float(stated[0]))) and ast.dump(tree) not in seen:
+            seen.add(ast.dump(tree))
+            yield tree, float(stated[0])
+
+
+def _ending(line: str, stated: float) -> ast.expr | None:
+    """The longest ending of the line that, without its words, is a sum with about this result."""
+    tokens = re.findall(rf"{NUMBER}|[-+*/()]", line)[-60:]
+    for start in range(len(tokens)):
+        with suppress(SyntaxError, KeyError, ArithmeticError):
+            tree = ast.parse(" ".join(tokens[start:]), mode="eval").body
+            if isinstance(tree, ast.BinOp) and isclose(_value(tree), stated, rel_tol=SLIP):
+                return tree
+    return None
+
+
+def _value(node: ast.expr) -> float:
+    if isinstance(node, ast.BinOp):
+        return OPERATIONS[type(node.op)][2](_value(node.left), _value(node.right))
+    if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+        return float(node.value)
+    raise KeyError(node)
+
+
+class Step(NamedTuple):
+    hint: str
+    due: bool  # whether a call is
+
+
+class _Next(Exception):
+    """The sum that no tool has done yet."""
+
+
+def next_step(working: str, results: Sequence[str]) -> Step | None:
+    """Where the working stands, given the tools' results so far.
+
+    A tool's result replaces the model's own figure in the sums that follow. None means that there
+    is nothing to follow: no sums, or a result that is not the sum's.
+    """
+    unused = list(results)
+    corrected: dict[float, float] = {}
+
+    def result(node: ast.expr) -> float:
+        if not isinstance(node, ast.BinOp):
+            return corrected.get(_value(node), _value(node))
+        a, b = result(node.left), result(node.right)
+        verb, sign, operation = OPERATIONS[type(node.op)]
+        if not unused:
+            raise _Next(f"Next I {verb}: {a:.15g} {sign} {b:.15g}.")
+        if not isclose(returned := float(unused.pop(0)), operation(a, b), rel_tol=SLIP):
+            raise ValueError(returned)
+        return returned
+
+    try:
+        for tree, stated in sums(working):
+            corrected[stated] = last = result(tree)
+    except _Next as step:
+        return Step(str(step), True)
+    except (ValueError, ArithmeticError):
+        return None
+    if unused or not corrected:
+        return None
+    slip = "" if isclose(stated, last) else f" The result is {last:.15g}, not {stated:.15g}."
+    return Step(f"That is all I need.{slip}", False)
