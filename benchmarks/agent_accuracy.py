@@ -3,19 +3,18 @@
 python -m benchmarks.agent_accuracy held-out
 """
 
-import argparse
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.memory import InMemorySaver
 
 from agentsteps import chat_model
 from benchmarks.agent_tools import TOOL_SETS
-from benchmarks.scores import Outcome, add_arguments, report
+from benchmarks.scores import Outcome, arguments, describe, report
 from step5_react_agent import build_graph
 
 
@@ -45,7 +44,7 @@ def attempt(model: BaseChatModel, task: Task) -> Outcome:
     for question in task.questions:
         messages = graph.invoke({"messages": [HumanMessage(question)]}, config)["messages"]
     turn = messages[max(n for n, message in enumerate(messages) if message.type == "human") :]
-    return Outcome(task.kind, is_right(task, turn), "\n".join(map(describe, messages)))
+    return Outcome(task.kind, is_right(task, turn), describe(*messages))
 
 
 def is_right(task: Task, turn: list[BaseMessage]) -> bool:
@@ -69,17 +68,9 @@ def says(answer: str, pattern: str) -> bool:
     return bool(re.search(rf"(?<!\d)(?:{pattern})(?!\d)", answer, re.IGNORECASE))
 
 
-def describe(message: BaseMessage) -> str:
-    calls = message.tool_calls if isinstance(message, AIMessage) else []
-    return " ".join([f"{message.type}:", message.text, *(f"{c['name']}{c['args']}" for c in calls)])
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_arguments(parser)
-    args = parser.parse_args()
-    model = chat_model()
-    report(read_tasks(args.half), lambda task: attempt(model, task), args.log)
+    args, model = arguments(__doc__), chat_model()
+    report(read_tasks(args.half), lambda task: attempt(model, task), args)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""The embedded model beside transformers, on the same weights, prompts and output lengths.
+"""The embedded model beside llama.cpp's server, on the same model, prompts and output.
 
-    python -m benchmarks.agent_speed questions
+    python -m benchmarks.agent_speed questions --peer http://127.0.0.1:8080
     python -m benchmarks.agent_speed start
 
-`questions` installs the peer into an environment of its own, and has it download the weights.
-`start` times the first token and reads peak memory. It needs Linux.
+docs/benchmarks.md says how to start the peer. `start` times the first token and reads peak
+memory. It needs Linux.
 """
 
 import argparse
@@ -13,53 +13,66 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
+from collections.abc import Generator
 from statistics import geometric_mean, median
 from typing import Any
 from unittest.mock import patch
+
+import httpx
 
 import step5_react_agent
 import step6_rag
 from agentsteps import chat_model
 from agentsteps.lesson.catalog import ROOT
-from agentsteps.models.embedded import weights
-from agentsteps.models.embedded.reply import Reply
+from agentsteps.models.embedded import engine
 from benchmarks.agent_tools import measures, staff
-from benchmarks.peer import PEER_FOLDER, peer_python
+
+Run = tuple[str, str]  # a prompt, and the text that was written after it
 
 
-def timed(graph: Any, question: str) -> tuple[float, list[tuple[str, int]]]:
-    """The seconds that a question takes, and each turn's prompt and number of tokens written."""
-    with patch.object(Reply, "write", autospec=True, side_effect=Reply.write) as write:
+def ours(graph: Any, question: str) -> tuple[float, list[Run]]:
+    runs, complete = [], engine.complete
+
+    def recorded(request: engine.Request) -> Generator[str, None, engine.Completion]:
+        done = yield from complete(request)
+        if done.text:  # our yes-or-no checks write nothing, and the peer is spared them
+            runs.append((request.preamble + request.prompt, done.text))
+        return done
+
+    with patch.object(engine, "complete", recorded):
         started = time.perf_counter()
         graph.invoke({"messages": [question]})
-        seconds = time.perf_counter() - started
-    replies = [call.args[0] for call in write.call_args_list]
-    return seconds, [
-        (r.request.prompt, sum(c.output_tokens for c in r.completions)) for r in replies
-    ]
+        return time.perf_counter() - started, runs
 
 
-def questions(peer: Path) -> None:
-    python, model = peer_python(peer), chat_model("local")
+def theirs(peer: str, runs: list[Run]) -> float:
+    """A grammar has the peer write our very text, so that its prompt cache serves as ours does."""
+    started = time.perf_counter()
+    for prompt, text in runs:
+        grammar = f"root ::= {json.dumps(text, ensure_ascii=False)}"
+        job = {"prompt": prompt, "grammar": grammar, "temperature": 0, "cache_prompt": True}
+        httpx.post(f"{peer}/completion", json=job, timeout=600).raise_for_status()
+    return time.perf_counter() - started
+
+
+def questions(peer: str) -> None:
+    model = chat_model("local")
     handbook, agent = step6_rag.build_graph(model), step5_react_agent.build_graph
     cases = {
         "What is the square root of 7569?": agent(model, tools=measures()),
         "Get the manager of Ben Okoro, then her extension.": agent(model, tools=staff()),
+        "Nine crates hold 24 jars each, and 17 jars are broken. How many are whole?": agent(model),
         "When does the Larkspur export quota reset?": handbook,
         "What does the Retry-After header tell a client?": handbook,
     }
-    timed(agent(model), "Hello")  # loading is timed apart, for both
-    ours = [timed(graph, question) for question, graph in cases.items()]
-    job = {"model": weights.REPOSITORY, "questions": [turns for _, turns in ours]}
-    command = [python, "-m", "benchmarks.agent_speed_peer"]
-    theirs = json.loads(subprocess.check_output(command, input=json.dumps(job).encode(), cwd=ROOT))
-    for n, question in enumerate(cases):
-        others = ", ".join(f"{way} {times[n]:.1f} s" for way, times in theirs.items())
-        print(f"{question} {len(ours[n][1])} turns: ours {ours[n][0]:.1f} s, {others}")
-    for way, times in theirs.items():
-        ratios = [peer_seconds / own for peer_seconds, (own, _) in zip(times, ours, strict=True)]
-        print(f"{geometric_mean(ratios):.1f} times as fast as {way} (geometric mean)")
+    theirs(peer, ours(agent(model), "Hello")[1])  # both load, and read the guide
+    ratios = []
+    for question, graph in cases.items():
+        own, runs = ours(graph, question)
+        other = theirs(peer, runs)
+        ratios.append(other / own)
+        print(f"{question} Ours {own:.1f} s, llama.cpp {other:.1f} s", flush=True)
+    print(f"Speed-up: {geometric_mean(ratios):.2f} (geometric mean)")
 
 
 def first_token_and_peak(*arguments: str, typed: str = "") -> tuple[float, float]:
@@ -90,7 +103,7 @@ def start() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["questions", "start"])
-    parser.add_argument("--peer", type=Path, default=PEER_FOLDER)
+    parser.add_argument("--peer", default="http://127.0.0.1:8080")
     options = parser.parse_args()
     if options.measure == "start":
         return start()

@@ -1,13 +1,11 @@
 """Four categories of the Berkeley Function Calling Leaderboard, through `bind_tools`.
 
-    python -m benchmarks.bfcl held-out path/to/bfcl --sample 25
+    python -m benchmarks.bfcl held-out path/to/bfcl
 
 The folder holds BFCL_v4_<category>.json, and the same names under possible_answer/. Cases whose
 number divides by four are the tuning half, and the other even-numbered ones are held out.
 """
 
-import argparse
-import json
 import random
 import re
 from itertools import chain, permutations
@@ -18,13 +16,13 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import ToolCall
 
 from agentsteps import chat_model
-from benchmarks.scores import Outcome, add_arguments, report
+from benchmarks.scores import Outcome, arguments, read_lines, report
 
 CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 
 
-def read_cases(folder: Path, half: str, sample: int, skip: int = 0) -> list[dict]:
+def read_cases(folder: Path, half: str, count: int) -> list[dict]:
     """As many of each category, so that they weigh the same."""
     groups = []
     for category in CATEGORIES:
@@ -37,12 +35,8 @@ def read_cases(folder: Path, half: str, sample: int, skip: int = 0) -> list[dict
             if int(case["id"].rpartition("_")[2]) % 4 == (0 if half == "tuning" else 2)
         ]
         random.Random(0).shuffle(cases)
-        groups.append(cases[skip:][:sample])
+        groups.append(cases[:count])
     return list(chain(*zip(*groups, strict=False)))
-
-
-def read_lines(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def json_schema(node: Any) -> Any:
@@ -102,15 +96,8 @@ def plain(text: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_arguments(parser)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--sample", type=int, default=50, help="cases a category, at most 50")
-    parser.add_argument("--skip", type=int, default=0, help="cases a category to pass over first")
-    args = parser.parse_args()
-    model = chat_model()
-    cases = read_cases(args.folder, args.half, args.sample, args.skip)
-    report(cases, lambda case: attempt(model, case), args.log)
+    args, model = arguments(__doc__, "the folder of BFCL's files", 25), chat_model()
+    report(read_cases(args.data, args.half, args.count), lambda case: attempt(model, case), args)
 
 
 if __name__ == "__main__":
