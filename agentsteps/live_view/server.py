@@ -13,7 +13,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from agentsteps.base.errors import ExplainedError
+from agentsteps.base.loopback import listen
 from agentsteps.base.settings import load_settings
 from agentsteps.base.terminal import out
 from agentsteps.live_view.app import create_app
@@ -41,18 +41,6 @@ def serve(target: str | None, port: int, open_browser: bool, docs: Path | None) 
             asyncio.run(workers.ask("describe", name))  # now, so a mistake shows in the terminal
         Server(create_app(workers, threads, default), open_browser).run([listener])
     raise KeyboardInterrupt  # nothing else ends the server, and all is closed by now
-
-
-def listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except (OSError, OverflowError) as error:
-        raise ExplainedError(
-            f"Port {port} is taken, or cannot be used. If the live view is already running, open "
-            "that one. Otherwise add --port and another number, or --port 0 for any free one."
-        ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # send each token at once
-    return listener
 
 
 class Server(uvicorn.Server):

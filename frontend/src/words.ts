@@ -82,7 +82,7 @@ export function resultOf(card: Card): string {
     case "node":
       return "";
     case "tool":
-      return signature(card.name, args) + (output == null ? "" : ` → ${asText(output)}`);
+      return output == null ? "" : `→ ${asText(output)}`;
     case "end":
       return Array.isArray(output) ? output.map(brief).join(" · ") : "";
     case "model": {

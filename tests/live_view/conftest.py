@@ -12,10 +12,11 @@ from pathlib import Path
 import httpx
 import pytest
 
+from agentsteps.base.loopback import listen
 from agentsteps.live_view import workers
 from agentsteps.live_view.app import create_app
 from agentsteps.live_view.database import open_database
-from agentsteps.live_view.server import Server, listen
+from agentsteps.live_view.server import Server
 from agentsteps.live_view.sources import Source, lesson_sources
 from agentsteps.live_view.threads import Threads
 from agentsteps.live_view.worker.service import Service

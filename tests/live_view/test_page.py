@@ -89,7 +89,7 @@ def test_each_result_sits_on_its_own_call(page):
     ask(page, "twice")
     for word in ("slow", "fast"):
         card = cards(page, "tool").filter(has_text=re.compile(f'word="{word}"'))
-        expect(card.locator(".result")).to_contain_text(f"→ {word.upper()}")
+        expect(card.locator(".result")).to_have_text(f"→ {word.upper()}")
 
     ask(page, "mistakes")
     expect(cards(page, "tool")).to_have_text(

@@ -9,10 +9,10 @@ import pytest
 from starlette.datastructures import Headers
 
 from agentsteps.base.errors import ExplainedError
+from agentsteps.base.loopback import listen
 from agentsteps.lesson import catalog
 from agentsteps.live_view import serve
 from agentsteps.live_view.local_only import is_local
-from agentsteps.live_view.server import listen
 from tests.live_view.conftest import AGENTS
 
 

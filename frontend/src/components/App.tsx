@@ -1,12 +1,12 @@
 import { useCallback, useEffect, useRef, useState } from "react";
 import { useGet } from "../api";
-import { draftOf, EMPTY, fieldsOf, read } from "../forms";
+import { complete, useDrafts, usePauses } from "../drafts";
 import { keepsNumbers } from "../json";
 import type { Graph, Offer, RunRequest } from "../protocol";
 import { lastRun } from "../turns";
 import { useThreads } from "../useThreads";
 import { Chat } from "./Chat";
-import { Composer, type Drafts } from "./Composer";
+import { Composer } from "./Composer";
 import { GraphDrawing } from "./GraphDrawing";
 import { IconButton } from "./Icon";
 import { Inspector } from "./Inspector";
@@ -19,25 +19,9 @@ type Selection = { thread: string | null; turn: number; card: string };
 
 const COMPOSER = ".composer :is(textarea, select)";
 const OLD_BROWSER = "This browser would round long numbers. Update it before you send one.";
-const NONE: string[] = [];
 
 const focus = (selector: string) =>
   requestAnimationFrame(() => document.querySelector<HTMLElement>(selector)?.focus());
-
-/** The request with what the forms hold, or what is wrong with that. */
-function complete(body: RunRequest, graph: Graph | undefined, drafts: Drafts) {
-  const context = graph?.context ? read({ ...graph.context, required: [] }, drafts.context) : {};
-  const typed = graph && (graph.chat ? (body.message ?? body.input) : body.input) !== undefined;
-  const suggested = graph?.questions.includes(body.input);
-  const useForm = typed && !suggested && (!graph.chat || fieldsOf(graph.input).length > 0);
-  const form = useForm ? read(graph.input, drafts.input) : {};
-  const empty = body.message !== undefined && Object.keys(form.value ?? {}).length === 0;
-  const input = empty ? undefined : (form.value ?? body.input);
-  return {
-    problem: context.problem ?? form.problem,
-    body: { ...body, input, context: context.value },
-  };
-}
 
 export function App() {
   const [problem, setProblem] = useState(keepsNumbers ? "" : OLD_BROWSER);
@@ -45,8 +29,6 @@ export function App() {
   const [selection, setSelection] = useState<Selection>();
   const [drawer, setDrawer] = useState<"threads" | "details">(); // on a narrow screen
   const [tab, setTab] = useState<"Graph" | "Store">("Graph");
-  const [allDrafts, setAllDrafts] = useState<Record<string, Partial<Drafts>>>({});
-  const [allPauses, setAllPauses] = useState<Record<string, string[]>>({});
   const threads = useThreads(setProblem);
   const { id, thread, list } = threads;
 
@@ -69,11 +51,8 @@ export function App() {
   const error = offer.error ?? list.error ?? problem;
   const notice = error ? { error } : loaded.error !== last?.end?.error ? loaded : {};
 
-  const draftKey = `${threads.key} ${name}`;
-  const used = graph?.context && last?.start.context;
-  const context = used ? draftOf(graph.context ?? {}, used) : EMPTY;
-  const drafts: Drafts = { text: "", input: EMPTY, context, ...allDrafts[draftKey] };
-  const pauses = allPauses[name] ?? NONE;
+  const [drafts, changeDrafts] = useDrafts(`${threads.key} ${name}`, graph, last?.start.context);
+  const [pauses, togglePause] = usePauses(name);
 
   // Kept stable, so that finished turns are not drawn again for each token of a new one.
   const latest = useRef({ name, threads, graph, drafts, pauses });
@@ -94,11 +73,6 @@ export function App() {
     setTab("Graph");
     setDrawer("details");
     focus(".inspector");
-  }, []);
-  const togglePause = useCallback((node: string) => {
-    const { name, pauses } = latest.current;
-    const next = pauses.includes(node) ? pauses.filter((n) => n !== node) : [...pauses, node];
-    setAllPauses((all) => ({ ...all, [name]: next }));
   }, []);
 
   function settle() {
@@ -205,12 +179,7 @@ export function App() {
             status={last && (last.end?.status ?? "running")}
             questions={(id && graph?.questions.filter((q) => !asked.includes(q as string))) || []}
             drafts={drafts}
-            onChange={(change) =>
-              setAllDrafts((all) => {
-                const own = all[draftKey];
-                return { ...all, [draftKey]: { ...own, ...change({ ...drafts, ...own }) } };
-              })
-            }
+            onChange={changeDrafts}
             onRun={run}
             onStop={threads.stop}
           />

@@ -1,19 +1,19 @@
 // Where a run's input is written: a message, a form, or both, and the runtime context.
 
 import { useRef } from "react";
-import { type Draft, fieldsOf, read } from "../forms";
+import type { ChangeDrafts, Drafts } from "../drafts";
+import { fieldsOf, read } from "../forms";
 import type { Graph, RunRequest, Status } from "../protocol";
 import { Form } from "./Form";
 import { IconButton } from "./Icon";
 import { Suggestions } from "./Welcome";
 
-export type Drafts = { text: string; input: Draft; context: Draft };
 type Props = {
   graph?: Graph;
   status?: Status;
   questions: unknown[];
   drafts: Drafts;
-  onChange: (change: (drafts: Drafts) => Partial<Drafts>) => void;
+  onChange: ChangeDrafts;
   onRun: (request: RunRequest) => Promise<boolean>;
   onStop: () => void;
 };

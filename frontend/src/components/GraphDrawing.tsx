@@ -12,6 +12,7 @@ import {
 } from "@xyflow/react";
 import { createContext, memo, use, useEffect, useMemo, useState } from "react";
 import type { Card } from "../cards";
+import { toggled } from "../drafts";
 import { type Box, curve, type Layout, type Line, lay } from "../layout";
 import { idOf, type Light, lights, withDiscoveries } from "../path";
 import type { Shape } from "../protocol";
@@ -120,8 +121,7 @@ export const GraphDrawing = memo(({ graph, cards = [], selected, pauses, onPause
 
   const current = (selected ?? cards.findLast((card) => card.kind === "node"))?.path ?? [];
   const focus = layout.boxes.findLast(({ path }) => path.every((name, i) => name === current[i]));
-  const onToggle = (id: string) =>
-    setOpen(open.includes(id) ? open.filter((other) => other !== id) : [...open, id]);
+  const onToggle = (id: string) => setOpen(toggled(open, id));
   return (
     <figure className="drawing" aria-label="The graph">
       <svg className="unseen" aria-hidden="true">

@@ -1,8 +1,18 @@
 import { useEffect, useRef, useState } from "react";
 import type { Card } from "../cards";
+import { toggled } from "../drafts";
 import { toNumber } from "../json";
 import { lastRun, type Turn } from "../turns";
-import { count, duration, resultOf, STATUS_WORDS, titleOf, updateOf, workerOf } from "../words";
+import {
+  count,
+  duration,
+  resultOf,
+  STATUS_WORDS,
+  signature,
+  titleOf,
+  updateOf,
+  workerOf,
+} from "../words";
 import { Icon, IconButton } from "./Icon";
 import { TroubleText } from "./Trouble";
 
@@ -69,7 +79,7 @@ export function Loop({ turn, open, selected, onOpen, onSelect }: Props) {
                   <IconButton
                     icon={closed ? "plus" : "minus"}
                     label={`${closed ? "Show" : "Hide"} the cards of ${name}`}
-                    onClick={() => setShut(closed ? shut.filter((k) => k !== key) : [...shut, key])}
+                    onClick={() => setShut(toggled(shut, key))}
                   />
                 )}
               </div>
@@ -109,6 +119,9 @@ function CardView({ card, update, selected, onClick }: CardProps) {
         {ms !== undefined && <span>{duration(ms)}</span>}
       </span>
       <span className={`badge ${workerOf(card)}`}>{workerOf(card)}</span>
+      {kind === "tool" && (
+        <code className="call">{signature(card.name, card.args).slice(0, 400)}</code>
+      )}
       {result && <span className="result">{result.slice(0, 400)}</span>}
       {returned && <span className="update">{returned.slice(0, 400)}</span>}
       {kind !== "end" && <TroubleText {...card} />}
