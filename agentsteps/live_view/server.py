@@ -66,4 +66,8 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self.runs.close()  # or uvicorn would wait for their streams to end
-        await super().shutdown(sockets)
+        ending = asyncio.create_task(super().shutdown(sockets))
+        # Uvicorn would wait for good on a connection that opened just now, and that the page polls.
+        while not (await asyncio.wait([ending], timeout=1))[0]:
+            for connection in list(self.server_state.connections):
+                connection.transport.abort()

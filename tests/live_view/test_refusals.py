@@ -1,6 +1,7 @@
 import random
 import re
 import signal
+import socket
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ from agentsteps.base.loopback import listen
 from agentsteps.lesson import catalog
 from agentsteps.live_view import serve
 from agentsteps.live_view.local_only import is_local
-from tests.live_view.conftest import AGENTS
+from tests.live_view.conftest import AGENTS, until
 
 
 def test_bad_requests_are_refused_and_leave_nothing_behind(view):
@@ -57,6 +58,16 @@ def test_only_this_computers_own_names_pass():
         assert is_local(from_there, "/") == (host == "localhost:8765"), host
         passed += own
     assert passed
+
+
+@pytest.mark.slow
+def test_a_client_that_keeps_its_connection_does_not_keep_the_server(view):
+    head = "POST /api/threads/t/runs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", view.port)) as client:
+        client.sendall(head.encode())
+        until(lambda: view.server.server_state.tasks)
+        view.server.should_exit = True
+        until(lambda: not view.thread.is_alive())
 
 
 def test_a_taken_port_is_explained():
