@@ -18,6 +18,7 @@ def view(monkeypatch):
 
 
 def test_step_6_answers_from_a_passage_and_stop_ends_the_next_answer(page):
+    page.set_default_timeout(5 * MINUTES)  # the embedding model may have to download
     pick(page, "6")
     expect(page.locator(".banner")).to_contain_text("the embedded model")
     page.locator(".suggestions button", has_text="Seedling").click()
