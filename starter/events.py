@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi.sse import ServerSentEvent
 from langchain.agents.middleware.model_call_limit import ModelCallLimitExceededError
-from langchain_core.exceptions import ModelError
+from langchain_core.exceptions import ModelError, ModelTimeoutError
 from langchain_core.messages import AIMessageChunk, AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
@@ -50,6 +50,8 @@ def explain(error: Exception) -> str:
     """Other errors' text stays in the log, since it may hold a secret."""
     if isinstance(error, NoAnswerError | ModelCallLimitExceededError):
         return f"{error} Ask again in other words."
+    if isinstance(error, ModelTimeoutError | TimeoutError):
+        return "The model took too long. Try again, or raise MODEL_TIMEOUT in .env."
     if isinstance(error, ModelError):
         return "The model call failed. Check .env, and that the model's server is running."
     return "The run failed. The server's log has the cause."

@@ -16,6 +16,7 @@ load_dotenv(HERE / ".env", override=True)  # .env wins over what happens to be i
 DOCUMENTS = HERE / "documents"
 DATA = HERE / "data"
 POSTGRES_URL = os.environ.get("POSTGRES_URL")
+TIMEOUT = float(os.environ.get("MODEL_TIMEOUT") or 120)  # seconds
 
 
 def required(name: str) -> str:
@@ -25,14 +26,17 @@ def required(name: str) -> str:
 
 
 def chat_model() -> BaseChatModel:
-    # require_finish_signal makes a stream that breaks off an error, and not a shorter reply.
     name = required("CHAT_MODEL")
-    return init_chat_model(name, timeout=120, max_retries=2, require_finish_signal=True)
+    options: dict[str, Any] = {"timeout": TIMEOUT, "max_retries": 2}
+    if name.startswith("openai:"):  # this client has a second timeout, for streams
+        options["stream_chunk_timeout"] = TIMEOUT
+    # require_finish_signal makes a stream that breaks off an error, and not a shorter reply.
+    return init_chat_model(name, require_finish_signal=True, **options)
 
 
 def embedding_model() -> Embeddings:
     name = required("EMBEDDING_MODEL")
     options: dict[str, Any] = {}
     if name.startswith("openai:"):  # send text: other servers do not know OpenAI's token numbers
-        options = {"check_embedding_ctx_length": False, "timeout": 120}
+        options = {"check_embedding_ctx_length": False, "timeout": TIMEOUT}
     return init_embeddings(name, **options)

@@ -191,6 +191,17 @@ def test_an_approved_call_runs_once_through_restarts_races_and_crashes(project, 
 
 
 @pytest.mark.slow
+def test_a_silent_model_ends_in_an_error_that_names_the_setting(project, server):
+    server.queue = [server.silence]
+    edit(project / ".env", "http://127.0.0.1:8766", server.url)
+    edit(project / ".env", "MODEL_TIMEOUT=600", "MODEL_TIMEOUT=0.2")
+    key = python(project, "users.py", "alice")
+    with serving(PYTHON, "-m", "uvicorn", "server:app", cwd=project, key=key) as client:
+        result = events(client.post("/threads/1/messages", json=TICKET))
+    assert "MODEL_TIMEOUT" in result["error"]["detail"]
+
+
+@pytest.mark.slow
 def test_it_runs_in_the_live_view(project, model_server):
     def run(**body):
         lines = view.post("/api/threads/1/runs", json=body).raise_for_status().text.splitlines()
