@@ -105,4 +105,6 @@ def hashed_vector(text: str) -> list[float]:
     for term in {term for term in terms(words(text)) if term[0] == "="} or {""}:
         code = zlib.crc32(term.encode())
         vector[code % DIMENSIONS] += 1 if code >> 31 else -1
+    # The Hartley transform keeps every inner product, and spreads the few counts over all places.
+    vector = (np.fft.fft(vector) * (1 + 1j)).real
     return list((vector / (np.linalg.norm(vector) or 1)).tolist())

@@ -13,7 +13,7 @@ def build_embeddings(settings: Settings) -> Embeddings:
     if settings.embedding_model == "fake":
         return HashedEmbeddings()
     if settings.embedding_model == "local":
-        return CachedEmbeddings(MiniLMEmbeddings(), "local 1")
+        return CachedEmbeddings(MiniLMEmbeddings(), "local 2")
     from agentsteps.models.hosted import hosted_embeddings
 
     # Two servers may give one name to different models.

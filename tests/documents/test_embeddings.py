@@ -64,8 +64,14 @@ def test_ctrl_c_keeps_the_batches_that_were_done(monkeypatch, capsys):
     with pytest.raises(KeyboardInterrupt):
         model.embed_documents(list("abcd"))
     assert "Embedding 4 new passages" in capsys.readouterr().err
-    assert model.embed_documents(list("abcda")) == [hashed_vector(text) for text in "abcda"]
+    assert np.allclose(model.embed_documents(list("abcda")), list(map(hashed_vector, "abcda")))
     assert calls == [["a", "b"], ["c", "d"], ["c", "d"]]
+
+
+def test_hashed_vectors_are_dense_and_their_cosine_counts_the_shared_words():
+    vectors = np.array([hashed_vector(text) for text in ("red fox", "red hen", "blue jay")])
+    assert np.count_nonzero(vectors.round(3)) > 0.9 * vectors.size
+    assert np.allclose(vectors @ vectors.T, [[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]])
 
 
 def test_a_damaged_cache_is_explained():
