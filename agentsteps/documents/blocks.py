@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 MAX_TEXT_BYTES = 50_000_000  # about 20,000 full pages
 MAX_ELEMENTS = 600_000  # a converter needs up to a kilobyte of memory for each
+# Marks that a reader leaves for tidy(). Unicode keeps these characters for a program's own use.
+RAISED = "\ufdd0{}\ufdd1"
+BESIDE = "\ufdd2"
 
 
 class UnreadableError(Exception):
@@ -35,13 +38,21 @@ def check_size(elements: int) -> None:
 
 
 def has_number(row: list[str]) -> bool:
-    """A row of values usually has one, and a header has none."""
-    return any(re.match(r"\W{,2}\d", cell) for cell in row)
+    """A row of values usually has one, and a header has none but years."""
+    return any(re.match(r"(?!\s*20[1-3]\d년?$)\W{,2}\d", cell) for cell in row)
+
+
+def as_line(row: list[str]) -> str:
+    return f"| {' | '.join(' '.join(cell.split()) for cell in row)} |"
 
 
 def tidy(text: str) -> str:
     """The same text, whichever program saved it."""
-    text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufeff\ufffe]", "", text)
+    text = re.sub(
+        "\ufdd0(?=[-+*(\u2212]?\\w)(?!st|nd|rd|th)", "^", text.replace("\ufdd1\ufdd0", "")
+    )
+    text = re.sub(f"\n\n?(- )?{BESIDE}", " | ", text)
+    text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufdd0-\ufdd2\ufeff\ufffe]", "", text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogates
     text = "\n".join(line.rstrip() for line in re.sub("[\xa0\u202f]", " ", text).splitlines())
     return unicodedata.normalize("NFC", re.sub(r"\n{3,}", "\n\n", text)).strip()

@@ -1,7 +1,6 @@
 """A file or a folder, turned into LangChain Documents."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,16 +13,13 @@ from agentsteps.documents.blocks import MAX_TEXT_BYTES, Scan, UnreadableError
 from agentsteps.documents.formats import READERS, read_markdown, read_text
 from agentsteps.documents.passages import passages
 from agentsteps.documents.progress import with_progress
+from agentsteps.documents.secrets import SECRET_NAME, holds_secret
 
 MAX_FILES = 50_000
 MAX_FILE_BYTES = 250_000_000  # with its pictures
 NOT_DOCUMENTS = {"node_modules", "__pycache__", "site-packages", "__MACOSX", "Thumbs.db"}
 GENERATED = ("-lock.json", ".min.js", ".min.css")
 FORMATS = "Markdown, text, PDF, HTML, DOCX, PPTX, XLSX, CSV or HWPX"
-SECRETS = re.compile(  # a name such as "client_secret_12" or "My passwords", not "password-policy"
-    r"(?i)([^\W_]+[-_. ])?(secrets?|credentials?|passwords|api[-_ ]?keys?|비밀번호)"
-    r"(\..*|[-_ (]*\d.*)?|password|token|service[-_]?account.*|kaggle|local_settings|wp-config"
-)
 
 Problems = dict[str, list[str]]  # a reason -> the files that it applies to
 
@@ -48,7 +44,7 @@ def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
         # Dropping undecodable bytes of a name keeps it fit for JSON and for the terminal.
         source = file.relative_to(base).as_posix().encode(errors="replace").decode()
         try:
-            if file != root and any(map(SECRETS.fullmatch, [*source.split("/")[:-1], file.stem])):
+            if file != root and any(map(SECRET_NAME.fullmatch, source.split("/"))):
                 raise UnreadableError("its name suggests secrets. If it has none, rename it")
             for document in _read_file(file, source, chunk_size, problems):
                 size += len(document.page_content.encode())
@@ -107,6 +103,8 @@ def _read_file(file: Path, source: str, size: int, problems: Problems) -> Iterat
     except BaseException as error:  # each converter has its own, and a Rust panic is no Exception
         why = getattr(error, "strerror", None) or "it is damaged, encrypted or too complex"
         raise UnreadableError(f"{why}. Save a new copy, with no password") from error
+    if holds_secret(blocks):
+        raise UnreadableError("it seems to hold a key or a password. Save a copy without it")
     scans, found = [str(block) for block in blocks if isinstance(block, Scan)], False
     no_text = "it is a scan or a picture, with no text to read. Run it through OCR first"
     if scans and len(scans) == sum(isinstance(block, int) for block in blocks):

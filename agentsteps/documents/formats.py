@@ -9,19 +9,15 @@ from typing import Any
 from agentsteps.base.text import decode
 from agentsteps.documents.blocks import (
     MAX_TEXT_BYTES,
+    RAISED,
     Block,
     Heading,
     UnreadableError,
     check_size,
     parse_markdown,
 )
-from agentsteps.documents.office import read_office, read_with_anydoc, unzipped
-
-_KEY = re.compile(  # a provider's key, or a value with a digit under a name such as "password"
-    r"PRIVATE KEY-----|\b(sk-|gsk_|hf_|gh[pos]_|xox[bp]-|AKIA|AIza)(?=[\w-]{,60}\d)[\w-]{16}"
-    r"""|(?i:password|secret|(api|secret)_?key|token)["']? ?[:=] ?["']"""
-    r"""(?=[^"']{,60}\d)[^"'\s]{8}"""
-)
+from agentsteps.documents.office import read_office, unzipped
+from agentsteps.documents.tables import parse_csv, tables_in
 
 
 def _decoded(data: bytes) -> str:
@@ -40,15 +36,9 @@ def read_markdown(data: bytes) -> Iterator[Block]:
     return parse_markdown(_decoded(data))
 
 
-def read_code(data: bytes) -> Iterator[str]:
-    if _KEY.search(text := _decoded(data)):
-        raise UnreadableError("it seems to hold a key or a password. Move that into .env")
-    yield text
-
-
 def read_json(data: bytes) -> Iterator[Block]:
     check_size(data.count(b",") + data.count(b"[") + data.count(b"{"))
-    [text] = read_code(data)
+    text = _decoded(data)
     try:
         value = json.loads(text, parse_float=str)  # 1.10 stays 1.10
     except ValueError:  # JSON Lines, or JSON with comments
@@ -77,24 +67,19 @@ def read_notebook(data: bytes) -> Iterator[Block]:
             for o in cell.get("outputs", [])
         ]
         text = "\n".join("".join(lines) for lines in [cell["source"], *outputs]).encode()
-        yield from [*(read_markdown if cell["cell_type"] == "markdown" else read_code)(text), ""]
+        yield from [*(read_markdown if cell["cell_type"] == "markdown" else read_text)(text), ""]
 
 
 def read_csv(data: bytes) -> Iterator[Block]:
-    text = re.sub(r'\A"?sep=.*', "", _decoded(data))  # a hint for Excel
-    if re.match(
-        r'(?i)(.*[,;\t"_])?(password|secret access key|비밀번호)([,;\t"\r\n]|$)', text[:999]
-    ):
-        raise UnreadableError("it has a column of passwords. Save a copy without it")
-    widths = [max(map(line.count, ",;\t|")) + 1 for line in text.splitlines()]
-    check_size(len(widths) * max(widths, default=0))
-    return read_with_anydoc(text.encode(), "csv")
+    return tables_in(parse_csv(_decoded(data)))
 
 
 def read_html(data: bytes) -> Iterator[Block]:
     from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
-    html = re.sub(r"(?i)<sup>(?=[-\d])", "<sup>^", _decoded(data))
+    html = re.sub(r"(?i)<sup\b[^<>]*>(.{,200}?)</sup>", RAISED.format(r"\1"), _decoded(data))
+    alt = r"""(?i)<img\b[^<>]*?\salt=(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))[^<>]*>"""
+    html = re.sub(alt, r" \1\2\3 ", html)
     spans = re.findall(r"""(?i)(?:col|row)span=["']?(\d{1,4})""", html)
     check_size(html.count("<") + sum(int(span) for span in spans))
     options = ConversionOptions(
@@ -138,9 +123,8 @@ def read_pdf(data: bytes) -> Iterator[Block]:
 
 _CODE = "py pyi js jsx mjs ts tsx java kt scala go rs c h cc cpp hpp cs swift rb php r lua dart sql"
 _SUFFIXES: dict[Callable[[bytes], Iterator[Block]], str] = {
-    read_text: "txt",
+    read_text: f"txt {_CODE} sh ps1 bat css vue tex",
     read_markdown: "md markdown mdx rst",
-    read_code: f"{_CODE} sh ps1 bat css vue tex",
     read_json: "json jsonl",
     read_notebook: "ipynb",
     read_csv: "csv tsv",

@@ -1,4 +1,4 @@
-"""Word, PowerPoint, Excel and CSV files, through anydoc, which runs on this computer."""
+"""Word, PowerPoint and Excel files, through anydoc, which runs on this computer."""
 
 import re
 import zipfile
@@ -9,12 +9,37 @@ from typing import Any
 
 import anydoc
 
-from agentsteps.documents.blocks import Block, Heading, check_size
+from agentsteps.documents.blocks import RAISED, Block, Heading, check_size
+from agentsteps.documents.slides import in_reading_order
+from agentsteps.documents.tables import tables_in
 
-# anydoc drops superscripts, so that 10³ would read 103. This finds the text of a raised number.
-_RAISED = re.compile(
-    rb'("superscript"|baseline="[1-9])((?!</\w+:(r|p|pPr)>).){,500}?<(\w+:)?t\b[^<>]*>(?=[-\d])'
+_DATES = "".join(
+    f'<numFmt numFmtId="{n}" formatCode="{"h:mm:ss" if n in (32, 33) else "yyyy-mm-dd"}"/>'
+    for n in [*range(27, 37), *range(50, 59)]
 )
+# What anydoc would drop or misread is first put in a form that it knows: part, pattern, new text.
+_REWRITES = [
+    (  # superscripts
+        "",
+        r'((?:"superscript"|baseline="[1-9])(?:(?!</\w+:(?:r|p|pPr)>).){,500}?'
+        r"<(?:\w+:)?t(?: [^<>]*)?>)([^<]+)",
+        r"\1" + RAISED.format(r"\2"),
+    ),
+    ("word/", r"<w:noBreakHyphen ?/>", "<w:t>-</w:t>"),
+    ("xl/worksheets/", r'(<(?:row|col) [^<>]*)hidden="\w+"', r"\1"),  # a filter hides rows too
+    (
+        "xl/worksheets/",
+        r'<c( r="\w+")(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>',
+        r'<c\1 t="str"><v>(formula with no saved result)</v></c>',
+    ),
+    # The built-in times and dates of East Asia, and negative numbers that only a colour marks.
+    (
+        "xl/styles",
+        r"(?s)(<styleSheet [^<>]*>)\s*(?:<numFmts[^<>/]*>(.*?)</numFmts>|<numFmts[^<>]*/>)?",
+        rf"\1<numFmts>{_DATES}\2</numFmts>",
+    ),
+    ("xl/styles", r'(formatCode="[^";]*;\[[A-Za-z]+ ?\d*\])(?![^"#0]*[-(△▲])', r"\1-"),
+]
 
 
 def unzipped(data: bytes) -> dict[str, bytes]:
@@ -28,25 +53,28 @@ def unzipped(data: bytes) -> dict[str, bytes]:
 
 
 def read_office(data: bytes) -> Iterator[Block]:
-    parts, marked, cells = unzipped(data), BytesIO(), 0
-    with zipfile.ZipFile(marked, "w") as archive:
+    parts, rewritten, cells = unzipped(data), BytesIO(), 0
+    with zipfile.ZipFile(rewritten, "w") as archive:
         for name, xml in parts.items():
+            for part, old, new in _REWRITES:
+                xml = re.sub(old.encode(), new.encode(), xml) if name.startswith(part) else xml
             # anydoc fills in the empty cells of a sheet, up to its last column and row.
             if used := re.findall(rb'<c r="([A-Z]+)(\d+)"[^<>]*(?<!/)>', xml):
                 cells += int(used[-1][1]) * max(
                     sum((c - 64) * 26**n for n, c in enumerate(a[::-1])) for a in dict(used)
                 )
                 check_size(cells)
-            archive.writestr(name, _RAISED.sub(rb"\g<0>^", xml))
+            archive.writestr(name, in_reading_order(xml) if "ppt/slides/s" in name else xml)
             if re.match(r"word/(header|footer)", name):  # anydoc leaves these out
                 runs = re.findall(r"<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:tab/>", xml.decode())
                 yield unescape("".join(run or " " for run in runs))
-    yield from read_with_anydoc(marked.getvalue())
-
-
-def read_with_anydoc(data: bytes, kind: Any = None) -> Iterator[Block]:
-    document = anydoc.to_document(data, kind)
-    yield from _blocks(document.blocks)
+    document = anydoc.to_document(rewritten.getvalue())
+    shown = rb'<sheet (?![^<>]*state="\w*idden")[^<>]*?name="([^"]*)'
+    sheets = re.findall(shown, parts.get("xl/workbook.xml", b""))
+    if len(sheets) == 1:  # anydoc names sheets only when there are several
+        yield Heading(2, unescape(sheets[0].decode()))
+    for block in _blocks(document.blocks):
+        yield from tables_in(block) if sheets and isinstance(block, list) else [block]
     for note in document.notes:
         yield f"[{note.id}] {_flat(note.blocks)}\n"
 
@@ -70,8 +98,13 @@ def _blocks(blocks: list[Any]) -> Iterator[Block]:
 
 
 def _flat(blocks: list[Any]) -> str:
-    parts = (part.text if isinstance(part, Heading) else str(part) for part in _blocks(blocks))
-    return "\n".join(part.strip() for part in parts)
+    lines: list[str] = []
+    for part in _blocks(blocks):
+        if isinstance(part, list):  # a table in a cell
+            lines.append(f"({'; '.join(' / '.join(row) for row in part)})")
+        else:
+            lines.append(part.text if isinstance(part, Heading) else str(part).strip())
+    return "\n".join(lines)
 
 
 def _text(inlines: list[Any] | None) -> str:

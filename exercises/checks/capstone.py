@@ -25,8 +25,7 @@ def _documents(answer):
     files = place.rglob("*") if place.is_dir() else [place]
     expect(
         any(f.suffix.lower() in READERS and f.is_file() and f.stat().st_size for f in files),
-        "TODO 1: your agent has nothing to search yet. Put a Markdown, text, PDF, HTML or DOCX "
-        f"file in this folder:\n  {place}",
+        f"TODO 1: your agent has nothing to search yet. Put a document in this folder:\n  {place}",
     )
     expect(answer.ABOUT, "TODO 1: ABOUT is empty, so the model cannot tell when a search may help.")
 

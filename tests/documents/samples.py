@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
+from string import digits
 
 PICTURE = b"q 400 0 0 400 100 200 cm BI /W 1 /H 1 /CS /G /BPC 8 ID \x80 EI Q\n"
 OOXML = "http://schemas.openxmlformats.org"
@@ -83,7 +84,7 @@ def _package(path: Path, parts: dict[str, str], links: dict[str, dict[str, str]]
     """`links` maps a .rels file to its targets, each under its type."""
     for name, targets in links.items():
         items = "".join(
-            f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="{target}"/>'
+            f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind.strip(digits)}" Target="{target}"/>'
             for kind, target in targets.items()
         )
         namespace = f"{OOXML}/package/2006/relationships"
@@ -113,38 +114,56 @@ def marked_up(rows: Sequence[Sequence[str]], row: str, cell: str) -> str:
     return "".join(row.format("".join(cell.format(escape(c)) for c in cells)) for cells in rows)
 
 
-def write_xlsx(path: Path, rows: Sequence[Sequence[str]], more: str = "") -> Path:
+def write_xlsx(
+    path: Path, rows: Sequence[Sequence[str]] | str, more: str = "", styles: str = ""
+) -> Path:
+    """`rows` may be their XML."""
     spaces = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{RELATIONS}"'
-    cells = marked_up(rows, "<row>{}</row>", '<c t="inlineStr"><is><t>{}</t></is></c>')
+    cell = '<c t="inlineStr"><is><t>{}</t></is></c>'
+    cells = rows if isinstance(rows, str) else marked_up(rows, "<row>{}</row>", cell)
+    data = f"<sheetData>{cells}</sheetData>{more}"
     sheets = '<sheets><sheet name="Sheet1" sheetId="1" r:id="worksheet"/></sheets>'
     parts = {
         "xl/workbook.xml": f"<workbook {spaces}>{sheets}</workbook>",
-        "xl/sheet.xml": f"<worksheet {spaces}><sheetData>{cells}</sheetData>{more}</worksheet>",
+        "xl/worksheets/a.xml": f"<worksheet {spaces}>{data}</worksheet>",
+        "xl/styles.xml": f"<styleSheet {spaces}>{styles}</styleSheet>",
     }
     links = {
         "_rels/.rels": {"officeDocument": "xl/workbook.xml"},
-        "xl/_rels/workbook.xml.rels": {"worksheet": "sheet.xml"},
+        "xl/_rels/workbook.xml.rels": {"worksheet": "worksheets/a.xml", "styles": "styles.xml"},
+    }
+    return _package(path, parts, links)
+
+
+def text_box(text: str, x: int = 0, y: int = 0, placeholder: str = "") -> str:
+    lines = "".join(f"<a:p><a:r><a:t>{line}</a:t></a:r></a:p>" for line in text.splitlines())
+    kind = f'<ph type="{placeholder}"/>' * bool(placeholder)
+    place = f'<spPr><a:xfrm><a:off x="{x}" y="{y}"/><a:ext cx="90" cy="40"/></a:xfrm></spPr>'
+    return f"<sp><nvSpPr><nvPr>{kind}</nvPr></nvSpPr>{place}<txBody>{lines}</txBody></sp>"
+
+
+def write_slides(path: Path, *slides: str) -> Path:
+    """Each slide is the XML of its shapes."""
+    spaces = (
+        f'xmlns="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" '
+        f'xmlns:r="{RELATIONS}"'
+    )
+    targets = {f"slide{n}": f"slides/slide{n}.xml" for n in range(len(slides))}
+    ids = "".join(f'<sldId id="{n}" r:id="{name}"/>' for n, name in enumerate(targets, 256))
+    deck = f"<presentation {spaces}><sldIdLst>{ids}</sldIdLst></presentation>"
+    parts = {"ppt/presentation.xml": deck}
+    for target, shapes in zip(targets.values(), slides, strict=True):
+        parts[f"ppt/{target}"] = f"<sld {spaces}><cSld><spTree>{shapes}</spTree></cSld></sld>"
+    links = {
+        "_rels/.rels": {"officeDocument": "ppt/presentation.xml"},
+        "ppt/_rels/presentation.xml.rels": targets,
     }
     return _package(path, parts, links)
 
 
 def write_pptx(path: Path, rows: Sequence[Sequence[str]]) -> Path:
     """One slide, with a table."""
-    spaces = (
-        f'xmlns="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" '
-        f'xmlns:r="{RELATIONS}"'
-    )
     cell = "<a:tc><a:txBody><a:p><a:r><a:t>{}</a:t></a:r></a:p></a:txBody></a:tc>"
     table = f"<a:tbl>{marked_up(rows, '<a:tr>{}</a:tr>', cell)}</a:tbl>"
     frame = f"<graphicFrame><a:graphic><a:graphicData>{table}</a:graphicData></a:graphic>"
-    frame += "</graphicFrame>"
-    slides = '<sldIdLst><sldId id="256" r:id="slide"/></sldIdLst>'
-    parts = {
-        "ppt/presentation.xml": f"<presentation {spaces}>{slides}</presentation>",
-        "ppt/slide.xml": f"<sld {spaces}><cSld><spTree>{frame}</spTree></cSld></sld>",
-    }
-    links = {
-        "_rels/.rels": {"officeDocument": "ppt/presentation.xml"},
-        "ppt/_rels/presentation.xml.rels": {"slide": "slide.xml"},
-    }
-    return _package(path, parts, links)
+    return write_slides(path, frame + "</graphicFrame>")

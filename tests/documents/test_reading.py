@@ -8,7 +8,7 @@ import pytest
 from agentsteps.base.errors import ExplainedError
 from agentsteps.documents import HANDBOOK, blocks, formats, read_documents
 from agentsteps.documents import folder as folder_module
-from tests.documents.samples import drawn, write_docx, write_pdf, write_xlsx
+from tests.documents.samples import drawn, marked_up, write_docx, write_pdf, write_xlsx
 
 KOREAN = "회의록\n\n출시일은 3월 14일입니다. 담당자는 개발팀입니다."
 FRENCH = "Café notes\n\nThe crème brûlée costs €7 — “a bargain”."
@@ -140,30 +140,6 @@ def test_too_many_cells_or_tags_are_refused_before_conversion(folder, monkeypatc
     assert "over 500" in line and all(name in line for name in [*files, "empty.", "far."])
 
 
-def test_files_that_hold_secrets_stay_out_and_are_named(folder, capsys):
-    secret = dict.fromkeys(
-        ["credentials.json", "client_secret_12-ab.json", "Chrome Passwords.csv", "secrets.txt"], "x"
-    ) | {
-        "config.json": '{"db": {"password": "hunter2hunter2"}}',
-        "bot.py": 'client = Client("sk-' + "a1" * 20 + '")',
-        "run.ipynb": json.dumps(
-            {"cells": [{"cell_type": "code", "source": "api_key='a1b2c3d4e5'"}]}
-        ),
-        "logins.csv": "url,user,password\r\na,b,c",
-        "secrets/db.txt": "x",
-        "id.pem": "x",
-        "prod.env": "x",
-        "compose.yaml": "x",
-    }
-    harmless = {
-        "password-policy.md": "Use long ones.",
-        "token_bucket.py": 'api_key = os.environ["KEY_2"]\ntoken = "your-token-here"',
-    }
-    assert texts(folder(secret | harmless)) == list(harmless.values())
-    named = capsys.readouterr().err
-    assert all(name in named for name in secret)
-
-
 def test_html_gives_what_a_reader_sees(folder):
     page = """<title>Plans</title><style>p {}</style><script>var a = "<p>no</p>"</script>
     <!-- no --><form><p>Fish &amp; <a href="/x">chips</a> to&nbsp;go, 10<sup>3</sup></p></form>
@@ -179,6 +155,23 @@ def test_docx_gives_headers_notes_and_superscripts_but_no_deletions(tmp_path):
     header = "<p><r><t>R&amp;</t></r><r><t>D</t></r></p>"
     [text] = texts(write_docx(tmp_path / "a.docx", body, footnotes=note, header1=header))
     assert text == "R&D\nLaunch 10^3[fn2]\n\n[fn2] A note."
+
+
+def test_docx_keeps_hyphens_split_superscripts_and_nested_tables(tmp_path):
+    raised = '<r><rPr><vertAlign val="superscript"/></rPr><t>{}</t></r>'.format
+    body = f"<p><r><t>A</t><noBreakHyphen/><t>12, 10</t></r>{raised(1)}{raised(2)}</p>"
+    inner = marked_up(
+        [["Fee", "Tax"], ["9", "2"]], "<tr>{}</tr>", "<tc><p><r><t>{}</t></r></p></tc>"
+    )
+    body += f"<tbl><tr><tc><p><r><t>Costs</t></r></p></tc><tc><tbl>{inner}</tbl></tc></tr></tbl>"
+    [text] = texts(write_docx(tmp_path / "a.docx", body))
+    assert text == "A-12, 10^12\n| Costs | (Fee / Tax; 9 / 2) |"
+
+
+def test_html_keeps_alt_text_and_raised_letters(folder):
+    page = """<p>1<sup>st</sup>: 2<sup class="a">n</sup></p><table><tr><th>SSO<th>API
+    <tr><td><img src="a" alt="not yet"><td><img alt=yes src=b></table>"""
+    assert texts(folder({"a.html": page})) == ["1st: 2^n\n| SSO | API |\n| not yet | yes |"]
 
 
 def test_a_pdf_keeps_form_values_columns_and_superscripts(tmp_path):

@@ -64,7 +64,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_each_value_stays_under_its_header(tmp_path, name):
     WRITERS[name](tmp_path / name, ROWS)
-    assert texts(tmp_path) == [piped(ROWS)]
+    assert texts(tmp_path) == ["Sheet1\n" * (name == "a.xlsx") + piped(ROWS)]
 
 
 def test_a_row_of_dashes_in_markdown_is_no_rule(folder):
@@ -93,7 +93,7 @@ def test_a_merged_cell_stands_in_each_place_that_it_covers(folder):
     merged = "".join(f'<mergeCell ref="{cells}"/>' for cells in ("A1:A2", "B1:C1", "A3:A4"))
     saved = [["Area", "2025", ""], ["", "Q1", "Q2"], rows[2], ["", "3", "4"]]
     samples.write_xlsx(root / "a.xlsx", saved, f"<mergeCells>{merged}</mergeCells>")
-    assert texts(root) == [piped(rows)] * 2
+    assert texts(root) == [piped(rows), f"Sheet1\n{piped(rows)}"]
     pieces = [d.page_content for d in read_documents(root / "a.html", chunk_size=65)]
     assert pieces == [piped([*rows[:2], row]) for row in rows[2:]]
 
