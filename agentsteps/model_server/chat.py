@@ -133,7 +133,7 @@ class Completion:
 
     def _message(self) -> tuple[dict, str]:
         """The reply as OpenAI's message, and its finish reason."""
-        content, calls = self.reply.text, []
+        content, calls = str(self.reply.text), []
         for call in self.reply.tool_calls:
             if self.format and call["name"] == self.format.name:
                 value = (
