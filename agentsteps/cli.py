@@ -39,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("reset", help="restore an exercise's starter, keeping a backup").add_argument("name")
 
     ui = add("ui", help="watch a graph think, in the browser")
-    ui.add_argument("target", nargs="?", metavar="FILE.py:NAME", help="a graph of your own")
+    ui.add_argument("target", nargs="?", help="graphs of your own: FILE.py:NAME or langgraph.json")
     ui.add_argument("--port", type=int, default=8765)
     ui.add_argument("--no-browser", action="store_true", help="do not open the page")
     ui.add_argument("--docs", type=Path, metavar="PATH", help="answer from this file or folder")

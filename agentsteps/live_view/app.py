@@ -16,8 +16,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from agentsteps.base.errors import ExplainedError, redact
+from agentsteps.base.loopback import LocalOnly
 from agentsteps.base.settings import load_settings
-from agentsteps.live_view.local_only import LocalOnly
 from agentsteps.live_view.requests import ForkRequest, RunRequest
 from agentsteps.live_view.runs import Run, Runs
 from agentsteps.live_view.threads import Event, Thread, Threads
@@ -37,7 +37,8 @@ def reply(content: Any, status: int = 200) -> Response:
 def create_app(workers: Workers, threads: Threads, default: str) -> FastAPI:
     app = FastAPI(openapi_url=None)  # FastAPI's own documentation pages load from a CDN
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    app.add_middleware(LocalOnly)
+    refusal = "The live view answers only its own page, at 127.0.0.1 or localhost."
+    app.add_middleware(LocalOnly, refusal={"detail": refusal})
     runs = app.state.runs = Runs(workers, threads, default)
 
     @app.exception_handler(RequestValidationError)

@@ -10,10 +10,9 @@ import pytest
 from starlette.datastructures import Headers
 
 from agentsteps.base.errors import ExplainedError
-from agentsteps.base.loopback import listen
+from agentsteps.base.loopback import is_local, listen
 from agentsteps.lesson import catalog
 from agentsteps.live_view import serve
-from agentsteps.live_view.local_only import is_local
 from tests.live_view.conftest import AGENTS, until
 
 
