@@ -87,6 +87,12 @@ def test_a_word_problem_is_worked_out_with_no_tools_in_sight_and_then_by_the_too
     assert ask(done, " English:", " $30.60").text == "$30.60"
 
 
+def test_a_tool_that_is_surely_no_use_does_not_run(ask):
+    script = (" a map.", CALL, ' forecast(city="Oslo")', NO, " English:", " In Norway.")
+
+    assert ask("Where is Oslo?", *script, tools=[forecast]).text == "In Norway."
+
+
 def test_a_half_hearted_first_call_is_not_made(ask):
     reply = ask("Where is Oslo?", " a map.", (1.0, 0.0), " English:", " Norway.", tools=[forecast])
 
@@ -109,7 +115,7 @@ def test_the_script_names_the_language(messages, language):
 
 @pytest.mark.parametrize("invented", ["12345", "ORD-77", "my order", "", "229"])
 def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, invented):
-    script = (" a refund.", CALL, f' refund(order_id="{invented}")', " Korean:", " 번호는요?")
+    script = (" a refund.", CALL, f' refund(order_id="{invented}")', YES, " Korean:", " 번호는요?")
 
     reply = ask("Refund my order of $2291.", *script, tools=[refund])
 
@@ -119,16 +125,25 @@ def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, inve
 
 @pytest.mark.parametrize("messages", ["a 2291번을 환불해 줘", history('{"order": "A-2291"}')])
 def test_an_identifier_from_the_user_or_from_a_result_is_used(ask, messages):
-    script = [" a refund.", CALL, ' refund(order_id="A-2291")']
+    script = [" a refund.", CALL, ' refund(order_id="A-2291")'] + [YES] * isinstance(messages, str)
 
     assert calls(ask(messages, *script, tools=[refund])) == [("refund", "A-2291")]
 
 
 def test_the_model_judges_a_value_that_may_only_be_put_another_way(ask):
-    script = (" the weather.", CALL, ' forecast(city="Seoul")')
+    script = (" the weather.", CALL, ' forecast(city="Seoul")', YES)
 
     assert calls(ask("서울 날씨는?", *script, YES, tools=[forecast]))
     assert not calls(ask("날씨는?", *script, NO, " 어디요?", tools=[forecast]))
+
+
+@pytest.mark.parametrize(("verdict", "told"), [(YES, False), (NO, True)])
+def test_it_is_asked_whether_passages_hold_the_answer(ask, verdict, told):
+    messages = history("[hall.txt] It is old. " * 20, question="Who built it?")
+
+    ask(messages, " Voss did.", ANSWER, verdict, " English:", " ...", tools=[forecast])
+
+    assert ("do not say" in ask.prompts[-1]) == told
 
 
 def test_a_forced_call_is_not_checked(ask):

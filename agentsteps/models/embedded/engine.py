@@ -22,7 +22,7 @@ from agentsteps.models.embedded.prompt import BREAK
 
 HEARTBEAT_SECONDS = 0.25
 BATCH = 48  # tokens read at a time: a request can be stopped only between batches
-PREAMBLE_TOKENS = 900  # the most that a preamble may take, on top of the caller's context
+PREAMBLE_TOKENS = 1000  # the most that a preamble may take, on top of the caller's context
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Engine:
             if preamble:
                 self._recall(preamble)
             prompt, limit = preamble + asked, min(request.max_tokens, room)
-            places = len(prompt) + limit + BATCH
+            places = len(prompt) + (0 if request.choices else limit + BATCH)
             with self._network.aside(places) if request.aside else nullcontext():
                 # The last token is always read afresh, so a prompt gives the same scores each time.
                 self._read(prompt[:-1])

@@ -36,10 +36,10 @@ class Reply:
             how["max_tokens"] = min(limit, (self.request.max_tokens - self.written) // 2)
         return (yield from self._run(start, False, {"stop": ()} | how)).text
 
-    def odds(self, start: str, this: str, that: str) -> Chunks[float]:
+    def odds(self, start: str, this: str, that: str, **how: Any) -> Chunks[float]:
         """The log odds that the word after `start` is `this` and not `that`."""
-        first, second = (yield from self._run(start, False, {"choices": (this, that)})).scores
-        return first - second
+        done = yield from self._run(start, False, {"choices": (this, that)} | how)
+        return done.scores[0] - done.scores[1]
 
     def _run(self, start: str, shown: bool, how: dict[str, Any]) -> Chunks[engine.Completion]:
         """Empty chunks stand in for hidden text, so that the caller can stop at any moment."""

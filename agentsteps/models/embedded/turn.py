@@ -13,7 +13,6 @@ from agentsteps.models.embedded.engine import Request
 from agentsteps.models.embedded.grammar import calls_grammar, object_grammar
 from agentsteps.models.embedded.grounding import Sources
 from agentsteps.models.embedded.prompt import (
-    CLOSING,
     as_text,
     guide,
     language_of,
@@ -29,6 +28,11 @@ BREVITY, BREVITY_WITH_TOOLS = 1.5, 3.0
 NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought:", "User:")]
 # The model leans towards calling, so a question's first call needs these log odds over answering.
 FIRST_CALL = 3.5
+HELPS = -8.0  # a tool is no use only on a firm no, as the model doubts the first step of a chain
+QUOTED = 600  # characters
+# Below these log odds that a passage holds the answer, the model is told to say that it does not.
+ANSWERED = -2.2
+PASSAGE = 200  # characters. A shorter result is a value, which the model reads well enough.
 
 
 def take_turn(
@@ -92,6 +96,12 @@ class _Turn:
         if calls := (yield from self._decide()):
             yield AIMessageChunk(content=self.thought)
             return calls
+        if (yield from self._unanswered()):
+            self.thought, self.hint = "", "The documents do not say, so I tell the user that."
+        elif self.since and not self.hint and re.search(r"\b(only|except|unless)\b", self.thought):
+            # It notes a restriction and then ignores it, unless it first draws the conclusion.
+            conclusion = self.reply.draft(f"{self._said()} So", LONGEST_THOUGHT, stop=("\n",))
+            self.thought += f" So{(yield from conclusion)}"
         # Naming the language first keeps the model from answering everyone in English.
         start = f"{self._said()}\nAnswer in"
         if language := language_of(self.messages):
@@ -134,7 +144,7 @@ class _Turn:
         return (yield from self._call(self.maths, parallel=False)) if step.due else []
 
     def _think(self) -> Chunks[list[Call]]:
-        start = "" if self.since else " First I need"  # which makes it say what it wants
+        start = " So far" if self.since else " First I need"  # it takes stock, or sets a goal
         text = yield from self.reply.draft(f"Thought:{start}", LONGEST_THOUGHT, stop=("\n",))
         self.thought = (start + text).strip()
         return (yield from self._act())
@@ -161,14 +171,33 @@ class _Turn:
         if tool in self.maths:
             return ""
         missing = [name for call in calls for name in sources.made_up(call, tool)]
-        for name in [] if missing or self.since else sources.in_doubt(calls[0], tool):
-            # The model rushes into a call, but when asked it can often tell what it made up.
-            start = f"{self._said()}\nCall: {as_text(str(calls[0]))}{CLOSING}"
-            start += section("user", f"Did I tell you the {name}? Yes or No.")
-            if (yield from self.reply.odds(start + opening("assistant"), "Yes", "No")) < 0:
-                missing.append(name)
+        if not self.since:
+            asked = [message.text for message in self.messages if message.type == "human"]
+            request = " ".join(asked[-3:])[-QUOTED:]  # it may be a follow-up, or a missing value
+            offer = f'Request: "{request}"\nTool: {tool.name}: {tool.description[:QUOTED]}'
+            if (yield from self._check(f"{offer}\nCan this tool help with the request?")) < HELPS:
+                return "But no tool does that, so I say what I know."
+            for name in [] if missing else sources.in_doubt(calls[0], tool):
+                mention = f"Does the text mention {calls[0].args[name]}, in any language?"
+                if (yield from self._check(f'Text: "{request}"\n{mention}')) < 0:
+                    missing.append(name)
         names = " or ".join(dict.fromkeys(missing))
         return names and f"But the user has not given {names}, so I ask."
+
+    def _check(self, question: str) -> Chunks[float]:
+        """The log odds of a yes. Asked apart, the model has no call of its own to defend."""
+        prompt = section("user", f"{question} Yes or No.") + opening("assistant")
+        return (yield from self.reply.odds("", "Yes", "No", prompt=prompt, preamble="", aside=True))
+
+    def _unanswered(self) -> Chunks[bool]:
+        """Given passages on the right subject, the model is apt to answer from memory."""
+        text = self.since[-1].text if len(self.since) == 2 else ""  # one call, and its result
+        if len(text) < PASSAGE or re.match(r'\[?\s*[{("]|Error', text) or "?" not in self.question:
+            return False
+        check = f'Does that text contain the answer to "{self.question[-QUOTED:]}"? Yes or No.'
+        prompt = transcript(self.messages, self.tools) + section("user", check)
+        odds = yield from self.reply.odds("", "Yes", "No", prompt=prompt + opening("assistant"))
+        return odds < ANSWERED
 
     def _said(self) -> str:
         return as_text(" ".join(filter(None, ["Thought:", self.thought, self.hint])))
