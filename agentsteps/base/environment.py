@@ -101,20 +101,29 @@ def _read_env_file() -> dict[str, str]:
     from agentsteps.base.text import decode
 
     try:
-        text = decode(path.read_bytes())
+        data = path.read_bytes()
     except OSError as error:
         advice = "Correct or unset AGENTSTEPS_ENV_FILE" if chosen else "Check its access"
         raise ExplainedError(f"Cannot read {path}: {error.strerror}. {advice}.") from error
+    if mixed := re.match(rb"[^\0\xfe\xff]{2}[^\0]*\0", data):  # starts as UTF-8, goes on as UTF-16
+        number = mixed[0].count(b"\n") + 1
+        raise ExplainedError(
+            f"Line {number} of {path} is not plain text (PowerShell's >> writes such lines). "
+            "Delete it in an editor, and type it again there."
+        )
+    text = decode(data)
     if text is None or "\0" in text:
         raise ExplainedError(f"{path} is not plain text. Save it again as UTF-8.")
     # Lines are often pasted from PowerShell or cmd.exe, where a name's case does not matter.
     text = re.sub(r"(?im)^[ \t]*(\$env:|set +)(?=\w+\s*=)", "", "\n".join(text.splitlines()))
     for line in parse_stream(io.StringIO(text)):
         written = line.original.string
-        if line.error and (ours := re.match(rf"(?i)[^#=]*?\b(({_OURS})\w+)", written)):
+        # A line that names one of our settings, outside a comment or a value, must set it.
+        ours = re.match(rf"(?ai)[^#=]*?\b(({_OURS})\w+)", written)
+        if ours and (line.value is None or line.key != ours[1]):
             number = line.original.line + written[: ours.end()].count("\n")
             raise ExplainedError(
-                f"Line {number} of {path} cannot be read. Write it as {ours[1].upper()}=value."
+                f"Line {number} of {path} cannot be read. Type it again as {ours[1].upper()}=value."
             )
     return {
         name.upper() if re.match(_OURS, name.upper()) else name: value or ""

@@ -41,13 +41,40 @@ def test_env_files_as_people_save_them(env_file):
         assert load_settings().model == "ollama:qwen3:4b", env_file.read_bytes()
 
 
-@pytest.mark.parametrize("line", ["LLM_API_KEY: sk-secret", "setx llm_api_key sk-secret"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "LLM_API_KEY: sk-secret",
+        "setx llm_api_key sk-secret",
+        '"LLM_API_KEY=sk-secret"',
+        "LLM_API_KEY:sk-secret",
+        '$LLM_API_KEY="sk-secret"',
+        '${env:LLM_API_KEY}="sk-secret"',
+        "\N{ZERO WIDTH SPACE}LLM_API_KEY=sk-secret",
+        "LLM_API_KEY\N{FULLWIDTH EQUALS SIGN}sk-secret",
+    ],
+)
 def test_a_line_that_cannot_be_read_is_named_but_not_shown(line, env_file):
-    env_file.write_text(f"# LLM_MODEL: a comment\nnot one of ours\n\n{line}\n")
+    env_file.write_text(f"# LLM_MODEL: a comment\nnot one of ours\n\n{line}\n", "utf-8")
 
     with pytest.raises(ExplainedError, match=r"Line 4 of .*LLM_API_KEY=value") as raised:
         load_settings()
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize("first", ["# a\r\n", "# ab\r\n", "LLM_TIMEOUT=9\n"])
+def test_a_line_appended_in_utf_16_is_named(first, encoding, env_file):
+    env_file.write_bytes(first.encode() + "LLM_MODEL=fake\r\n".encode(encoding))
+
+    with pytest.raises(ExplainedError, match=r"Line 2 of .*PowerShell"):
+        load_settings()
+
+
+def test_lines_that_only_resemble_ours_are_left_alone(env_file):
+    env_file.write_text("MY_LLM_URL: x\nNOTE=set LLM_MODEL\nLLM_TIMEOUT=\nLLM_MODEL=fake # LLM_X")
+
+    assert load_settings().model == "fake"
 
 
 def test_a_chosen_file_must_exist(env_file, monkeypatch):
