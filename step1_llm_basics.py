@@ -40,11 +40,11 @@ def converse(model: BaseChatModel, history: list[BaseMessage], question: str) ->
 
 
 def compare_temperatures(question: str) -> None:
-    """At temperature 0 a model takes the likeliest next word. Higher, it takes chances."""
+    """At 0 a model takes the likeliest next word. Higher, it sometimes picks less likely words."""
     for temperature in (0.0, 1.0):
         model = chat_model(temperature=temperature)
         if getattr(model, "temperature", temperature) is None:  # it would not be sent
-            show("This model has no temperature setting. Many reasoning models have none.")
+            show("There is nothing to compare: many reasoning models keep their temperature fixed.")
             return
         # A plain string is short for a list of one HumanMessage.
         replies = [model.invoke(question) for _ in range(2)]

@@ -62,7 +62,7 @@ def run_tool(call: ToolCall) -> ToolMessage:
     try:
         result = TOOLS[call["name"]].invoke(call["args"])
     except Exception as error:  # a model can get a name or an argument wrong
-        return ToolMessage(repr(error), tool_call_id=call["id"], status="error")
+        return ToolMessage(f"Could not run: {error}", tool_call_id=call["id"], status="error")
     return ToolMessage(str(result), tool_call_id=call["id"])
 
 

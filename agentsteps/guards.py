@@ -21,7 +21,6 @@ CUT_MARK = "\n[... cut to fit the model's context]"
 # ToolNode skips a call that it cannot read, and runs one that was cut off. Under this name,
 # which no tool has, either kind gets an error result instead.
 BROKEN_CALL = "broken_call"
-CUT_OFF_SUFFIX = "_was_cut_off"  # likewise, for a streamed call whose name has already gone out
 
 _CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "invalid_tool_call")
 _TOKEN = re.compile(rb" ?[A-Za-z]{1,4}|.", re.DOTALL)
@@ -116,8 +115,12 @@ def _utf8(text: str) -> bytes:
 
 
 def _broken(request: Any, problem: str) -> ToolCall:
-    name = (request["name"] or "unnamed").removesuffix(CUT_OFF_SUFFIX)
-    arguments = {"tool": name, "problem": f"its arguments {problem}"}
+    # The text may hold several calls, so the model must see all that did not run.
+    written = f": {request['args'][:200]}" if isinstance(request.get("args"), str) else ""
+    arguments = {
+        "tool": request["name"] or "unnamed",
+        "problem": f"its arguments {problem}{written}",
+    }
     return tool_call(name=BROKEN_CALL, args=arguments, id=request["id"])
 
 

@@ -60,9 +60,20 @@ def prompt_interrupt() -> Iterator[None]:
 
     LangGraph waits for its worker threads, and one may be blocked on a silent server.
     """
+    from agentsteps.lesson.spinner import spinner
+
+    ended = threading.Event()
+
+    def give_up() -> None:
+        try:
+            if not ended.is_set():  # or clean_exit() has said it
+                with spinner.out_of_the_way(leaves_line_open=True):
+                    err.print("\nStopped.")
+        finally:
+            _leave(INTERRUPTED)
 
     def interrupt(*_: object) -> None:
-        timer = threading.Timer(0.8, _leave, [INTERRUPTED])
+        timer = threading.Timer(0.8, give_up)
         timer.daemon = True
         timer.start()
         raise KeyboardInterrupt
@@ -71,6 +82,7 @@ def prompt_interrupt() -> Iterator[None]:
     try:
         yield
     finally:
+        ended.set()
         signal.signal(signal.SIGINT, before)
 
 

@@ -15,7 +15,8 @@ def bedrock(use):
 @pytest.mark.parametrize(
     ("status", "kind", "message", "advice"),
     [
-        (403, "AccessDeniedException", "No access", "did not accept the key"),
+        (403, "AccessDeniedException", "No access", "was refused"),
+        (403, "UnrecognizedClientException", "The security token is invalid.", "accept the key"),
         (400, "ValidationException", "The provided model identifier is invalid.", "LLM_MODEL"),
         (400, "ValidationException", "This model doesn't support tool use.", "text_react"),
     ],

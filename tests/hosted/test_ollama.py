@@ -41,7 +41,7 @@ def test_embeddings(server, monkeypatch):
     [
         (404, "model 'tiny:1b' not found", "ollama pull tiny:1b"),
         (400, "tiny:1b does not support tools", "text_react"),
-        (500, "model requires more system memory", "more system memory"),
+        (500, "model requires more system memory", "a smaller model"),
     ],
 )
 def test_a_refusal_is_explained(status, message, advice, run, server):

@@ -7,6 +7,7 @@ import socket
 import threading
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.exceptions import ModelInvalidRequestError, OutputParserException
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGenerationChunk
@@ -17,9 +18,10 @@ import step3_tools as step3
 import step5_react_agent as step5
 from agentsteps import chat_model
 from agentsteps.guards import BROKEN_CALL
-from agentsteps.models.hosted.completions import DELTA, StreamedReply
-from tests.hosted.providers import anthropic
-from tests.mock_server import completion, delta, events, failure
+from agentsteps.lesson.exits import explain
+from agentsteps.models.hosted.completions import DELTA, StreamedCompletion
+from tests.hosted.providers import anthropic, bedrock, google
+from tests.mock_server import Response, completion, delta, events, failure
 
 DONE = completion("Done.")
 
@@ -28,7 +30,12 @@ def fragment(name=None, arguments=None, **fields):
     return {"function": {"name": name, "arguments": arguments}, **fields}
 
 
-@pytest.mark.parametrize("arguments", ['{"a":1,"b":2}{"a":30,"b":40}', '{"a":1,"b":2', "[1, 2]"])
+each_malformed = pytest.mark.parametrize(
+    "arguments", ['{"a":1,"b":2}{"a":30,"b":40}', '{"a":1,"b":2', "[1, 2]"]
+)
+
+
+@each_malformed
 @pytest.mark.parametrize("streamed", [True, False])
 def test_a_malformed_call_neither_runs_nor_vanishes(arguments, streamed, gateway):
     gateway.queue = [completion(calls=[("bad", "add", arguments)])]
@@ -36,6 +43,104 @@ def test_a_malformed_call_neither_runs_nor_vanishes(arguments, streamed, gateway
 
     for reply in (model.invoke("Go"), asyncio.run(model.ainvoke("Go"))):
         assert [(c["id"], c["name"]) for c in reply.tool_calls] == [("bad", BROKEN_CALL)]
+
+
+@pytest.mark.slow
+@each_malformed
+@pytest.mark.parametrize("choice", ["anthropic", "bedrock_converse"])
+@pytest.mark.parametrize("way", ["stream", "astream"])
+def test_no_provider_runs_a_malformed_streamed_call(way, choice, arguments, use, server):
+    provider = use(choice)
+    server.model.script = ["Done."]
+    calls = [("bad", arguments), ("good", '{"a":5,"b":6}')]
+
+    def reply(request):
+        if choice == "anthropic":
+            blocks = [{"type": "tool_use", "id": i, "name": "add", "input": a} for i, a in calls]
+            return anthropic.respond(request.body, blocks, "tool_use")
+        blocks = [{"toolUse": {"toolUseId": i, "name": "add", "input": a}} for i, a in calls]
+        return bedrock.respond(request, blocks, "tool_use")
+
+    async def all_events():
+        return [event async for event in agent.astream(asked, stream_mode=modes)]
+
+    server.queue = [reply, provider]
+    agent, asked = create_agent(chat_model(), [step5.add]), {"messages": ["Go"]}
+    modes = ["messages", "values"]
+    run = agent.stream(asked, stream_mode=modes) if way == "stream" else asyncio.run(all_events())
+
+    *_, (_, state) = run
+    results = {m.tool_call_id: m.status for m in state["messages"] if m.type == "tool"}
+    assert results == {"bad": "error", "good": "success"}
+    assert state["messages"][-1].text == "Done."
+    assert not provider.refusals
+
+
+@pytest.mark.slow
+def test_a_malformed_call_on_the_responses_api_keeps_its_reasoning_item(use, server, run):
+    provider = use("openai:gpt-5.6-luna")
+    server.queue = [
+        lambda request: provider.respond(request.body, "", [("1", "add", '{"a":1,"b":2')]),
+        failure(401),
+    ]
+
+    ran = run("5", "Go")
+
+    assert "Call    broken_call(tool='add'" in ran.out
+    kinds = [item.get("type") for item in server.requests[-1].body["input"]]
+    assert kinds[-3:] == ["reasoning", "function_call", "function_call_output"]
+
+
+@pytest.mark.slow
+def test_a_call_that_gemini_drops_is_asked_for_again_and_then_reported(use, server, run):
+    provider = use("google_genai")
+    body = google.candidate([]) | {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}
+
+    def dropped(request):
+        return events(body, done=False) if "stream" in request.path else Response(body)
+
+    server.queue = [dropped, provider]
+    assert chat_model().invoke("What is the capital of France?").text == "Paris."
+
+    server.queue, server.requests = [dropped], []
+    assert "kept writing malformed tool calls" in run("3", "Go").err
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+def test_arguments_sent_as_an_object_are_read(streamed, gateway, recwarn):
+    gateway.queue = [completion(calls=[("1", "add", {"a": 1})])]
+
+    assert chat_model(streaming=streamed).invoke("Go").tool_calls[0]["args"] == {"a": 1}
+    assert not [warning for warning in recwarn if warning.category is UserWarning]
+
+
+@pytest.mark.parametrize(("cut", "good"), [('{"a":1,"b":2', [{"a": 30}]), ('{"a":', [])])
+def test_a_call_after_an_unfinished_one_runs_or_is_shown_to_the_model(cut, good, gateway):
+    pieces = [delta(tool_calls=[fragment("add", text, index=0)]) for text in (cut, '{"a":30}')]
+    gateway.queue = [events(*pieces, delta("tool_calls"))]
+
+    *sound, broken = chat_model(streaming=True).invoke("Go").tool_calls
+
+    assert [call["args"] for call in sound] == good
+    assert broken["args"]["problem"].endswith(cut if good else '{"a":30}')
+
+
+def test_step_3_shows_a_broken_call_as_no_bug(gateway, run):
+    gateway.queue = [completion(calls=[("1", "max_requests", "{}{}")]), DONE]
+
+    assert "Error   Could not run: 'broken_call'" in run("3", "Go").out
+
+
+@pytest.mark.parametrize(("code", "advice"), [(502, "on its side"), ("odd", "request to")])
+def test_an_error_sent_with_status_200_is_an_error(code, advice, gateway):
+    gateway.queue = [Response({"error": {"message": "Upstream is down", "code": code}})]
+    model = chat_model(max_retries=0)
+
+    for ask in (lambda: list(model.stream("Go")), lambda: asyncio.run(anext(model.astream("Go")))):
+        with pytest.raises(Exception, match="Upstream is down") as raised:
+            ask()
+        assert advice in explain(raised.value)
 
 
 def test_calls_with_one_index_and_no_ids_each_run(gateway):
@@ -59,7 +164,7 @@ def test_calls_are_joined_however_a_server_cuts_and_labels_them():
             (rng.choice(["add", "divide"]), {"a": rng.choice([1, '}{"', "한"]), "b": {"c": n}})
             for n in range(rng.randint(1, 4))
         ]
-        reply = StreamedReply()
+        reply = StreamedCompletion()
         for n, (name, arguments) in enumerate(calls):
             text = json.dumps(arguments)
             cuts = sorted(rng.sample(range(id_of(n) == "same", len(text)), rng.randint(0, 4)))
@@ -155,11 +260,41 @@ def test_only_a_refused_demand_for_some_tool_is_relaxed(choice, sent, gateway):
     assert [request.body["tool_choice"] for request in gateway.requests] == sent
 
 
-def test_a_schema_that_is_never_filled_is_an_error(gateway):
-    gateway.queue = [completion("Five, I think.")]
+@pytest.mark.parametrize("last", [completion("5?"), completion('{"requests": 2', finish="length")])
+def test_a_schema_that_is_never_filled_is_an_error(last, gateway):
+    gateway.queue = [completion("Five, I think."), last]
 
     with pytest.raises(OutputParserException):
         chat_model().with_structured_output(Limit).invoke("Go")
+
+
+@pytest.mark.parametrize("schema", [Limit, Limit.model_json_schema()])
+def test_streamed_structured_output_falls_back_too(schema, gateway):
+    gateway.queue = [completion("Five."), completion(calls=[("1", "Limit", '{"requests": 5}')])]
+
+    (filled,) = chat_model().with_structured_output(schema).stream("Go")
+
+    assert dict(filled) == {"requests": 5}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<think>{x}</think>{"requests": 5}',
+        '```json\n{"requests": 5}\n```',
+        [{"type": "text", "text": '{"requests": 5}'}],
+        "Five.",
+    ],
+)
+def test_include_raw_gives_the_object_or_the_parsing_error(content, gateway, recwarn):
+    gateway.queue = [completion(content)]
+    model = chat_model().with_structured_output(Limit, include_raw=True)
+
+    for result in (model.invoke("Go"), list(model.stream("Go"))[-1]):
+        assert result["raw"].content == content
+        assert result["parsed"] == (None if content == "Five." else Limit(requests=5))
+        assert bool(result["parsing_error"]) == (content == "Five.")
+    assert not [warning for warning in recwarn if warning.category is UserWarning]
 
 
 def test_content_as_a_list_shows_as_text_with_no_warning(gateway, run, recwarn):
@@ -180,7 +315,8 @@ def test_a_model_with_no_temperature_setting_works_and_step_1_says_so(choice, us
     ran = run("1")
 
     assert (ran.code, "Asked twice" in ran.out) == (0, False)
-    assert "This model has no temperature setting" in ran.out
+    assert "nothing to compare" in ran.out
+    assert (ran.out + ran.err).count("no temperature setting") == 1
     assert chat_model(temperature=0).invoke("What is the capital of France?").text == "Paris."
     assert "temperature" not in str(server.requests[-1].body)
 
@@ -214,5 +350,6 @@ def test_a_socks_proxy_is_used(gateway, monkeypatch):
         monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.delenv("NO_PROXY")
 
-        assert chat_model().invoke("Go").text == "Done."
+        # HTTP clients are cached by address and timeout, and a later mock may get this port.
+        assert chat_model(timeout=77).invoke("Go").text == "Done."
     assert proxied

@@ -16,7 +16,7 @@ from agentsteps.base.terminal import time_left
 from agentsteps.models.hosted.failure import Failure
 from agentsteps.models.hosted.retries import PATIENCE, RETRIES
 from tests.hosted.conftest import BLOCKS
-from tests.mock_server import Response
+from tests.mock_server import Response, delta, events
 
 pytestmark = pytest.mark.slow
 QUESTION = "What is the capital of France?"
@@ -38,7 +38,7 @@ def test_a_rate_limit_is_waited_out_in_plain_sight(choice, use, server, run, wai
 def test_the_waiting_has_a_bound(choice, use, server, run, waits):
     server.queue = [use(choice).rate_limit(50)]
 
-    assert "still rate limiting" in run("1", QUESTION).err
+    assert "is rate limiting" in run("1", QUESTION).err
     assert 60 < sum(waits) <= PATIENCE
     assert len(server.requests) == len(waits) + 1
 
@@ -105,17 +105,46 @@ def test_cancelling_ends_the_wait_and_the_retries(choice, in_a_thread, use, serv
     assert time_left() is None
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def interrupt(arguments, stream, awaited):
+    """Press Ctrl-C once the program has written this. Gives its exit code and its stderr."""
+    if os.name == "nt":
+        pytest.skip("Windows cannot send Ctrl-C to one process")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, *arguments], text=True, **pipes) as program:
+        next(line for line in getattr(program, stream) if awaited in line)
+        program.send_signal(signal.SIGINT)
+        said = program.stderr.read()
+    return program.returncode, said
+
+
 def test_ctrl_c_ends_the_wait(use, server):
     server.queue = [use("openai").rate_limit(50)]
-    command = [sys.executable, "-m", "agentsteps", "run", "5", QUESTION]
 
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as lesson:
-        next(line for line in lesson.stderr if "Trying again" in line)
-        lesson.send_signal(signal.SIGINT)
-        assert "Traceback" not in lesson.stderr.read()
+    code, said = interrupt(["-m", "agentsteps", "run", "5", QUESTION], "stderr", "Trying again")
 
-    assert (lesson.returncode, len(server.requests)) == (130, 1)
+    assert (code, said, len(server.requests)) == (130, "\nStopped.\n", 1)
+
+
+def test_ctrl_c_ends_the_waits_of_ones_own_batch(use, server):
+    server.queue = [use("openai").rate_limit(50)]
+    program = "from agentsteps import chat_model; chat_model().batch(['a', 'b', 'c'])"
+
+    assert interrupt(["-c", program], "stderr", "Trying again")[0] != 0
+    assert len(server.requests) <= 3
+
+
+def test_ctrl_c_during_a_streamed_answer_says_stopped(gateway):
+    def stalls():
+        yield events(delta(content="One\ntwo"), done=False).body.encode()
+        gateway.closing.wait(60)
+
+    gateway.queue = [lambda _: Response(stalls(), content_type="text/event-stream")]
+
+    code, said = interrupt(["-m", "agentsteps", "run", "5", QUESTION], "stdout", "One")
+
+    assert code == 130
+    assert said.endswith("\nStopped.\n")
+    assert said.count("Stopped.") == 1
 
 
 @pytest.mark.parametrize(("way", "beat"), [("stream", b": ping\n\n"), ("invoke", b"\n")])

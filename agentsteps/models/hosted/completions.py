@@ -1,14 +1,14 @@
 """The parts of a chat completion that ChatOpenAI loses or joins wrongly."""
 
 import json
-from collections.abc import Iterator
+import re
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
-from langchain_core.messages.tool import invalid_tool_call, tool_call
+from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.messages.tool import tool_call_chunk
 from langchain_core.outputs import ChatGenerationChunk
 
-from agentsteps.guards import mend_calls
+from agentsteps.models.hosted.client import StreamedReply, json_object
 
 DELTA = "raw_delta"
 # A thinking model's notes and signatures. Its server refuses a history that lacks them.
@@ -32,20 +32,16 @@ def send_back_extras(message: BaseMessage, sent: dict[str, Any]) -> None:
         call["extra_content"] = extra
 
 
-class StreamedReply:
-    """Lets text through, and holds tool calls back until they are whole.
-
-    LangChain joins the fragments by index alone, and completes or trims JSON until it parses.
-    """
+class StreamedCompletion(StreamedReply):
+    """Joins the fragments of tool calls, which LangChain would tell apart by index alone."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.calls: list[dict[str, Any]] = []
         self.extras: dict[str, Any] = {}
-        self.finish_reason: str | None = None
 
-    def read(self, chunk: ChatGenerationChunk) -> ChatGenerationChunk:
+    def read(self, chunk: ChatGenerationChunk) -> list[ChatGenerationChunk]:
         delta = chunk.message.additional_kwargs.pop(DELTA, {})
-        self.finish_reason = (chunk.generation_info or {}).get("finish_reason", self.finish_reason)
         for name in _EXTRAS:
             if (piece := delta.get(name)) is not None:
                 grows = name in self.extras and not isinstance(piece, dict)
@@ -54,48 +50,38 @@ class StreamedReply:
             self._join(
                 {k: v for k, v in (fragment | (fragment.get("function") or {})).items() if v}
             )
-        return chunk
+        return super().read(chunk)
 
     def _join(self, fragment: dict[str, Any]) -> None:
         index = fragment.get("index", 0)
-        call = next((call for call in reversed(self.calls) if call["index"] == index), None)
-        if call is None or _starts_another(fragment, call):
-            self.calls.append(call := {"index": index, "id": None, "name": "", "arguments": ""})
         piece = fragment.get("arguments", "")
-        arguments = call["arguments"] + (piece if isinstance(piece, str) else json.dumps(piece))
+        piece = piece if isinstance(piece, str) else json.dumps(piece)
+        call = next((call for call in reversed(self.calls) if call["index"] == index), None)
+        if call is None or _starts_another(fragment, piece, call):
+            self.calls.append(call := {"index": index, "id": None, "name": "", "arguments": ""})
+        arguments = call["arguments"] + piece
         call |= fragment | {"id": call["id"] or fragment.get("id"), "arguments": arguments}
 
-    def ending(self) -> Iterator[ChatGenerationChunk]:
-        if not (self.calls or self.extras):
-            return
-        reply = AIMessage("", response_metadata={"finish_reason": self.finish_reason})
-        for call in self.calls:
-            name, text = call["name"], call["arguments"]
-            if (arguments := json_object(text or "{}")) is None:
-                reply.invalid_tool_calls += [invalid_tool_call(name=name, args=text, id=call["id"])]
-            else:
-                reply.tool_calls += [tool_call(name=name, args=arguments, id=call["id"])]
-        last = AIMessageChunk(content="", tool_calls=mend_calls(reply).tool_calls)
-        for index, piece in enumerate(last.tool_call_chunks):
-            piece["index"] = index
-        keep_extras(self.extras | {"tool_calls": self.calls}, last)
-        yield ChatGenerationChunk(message=last)
+    def ending(self) -> list[ChatGenerationChunk]:
+        if self.calls or self.extras:
+            calls = [
+                tool_call_chunk(name=call["name"], args=call["arguments"], id=call["id"], index=n)
+                for n, call in enumerate(self.calls)
+            ]
+            last = AIMessageChunk(content="", tool_call_chunks=calls)
+            keep_extras(self.extras | {"tool_calls": self.calls}, last)
+            self.held.append(ChatGenerationChunk(message=last))
+        return super().ending()
 
 
-def _starts_another(fragment: dict[str, Any], call: dict[str, Any]) -> bool:
+def _starts_another(fragment: dict[str, Any], piece: str, call: dict[str, Any]) -> bool:
     """Some servers give every call the same index, and some repeat the name in every fragment."""
     if "name" not in fragment or not call["name"]:
         return False
     if fragment["name"] != call["name"] or fragment.get("id", call["id"]) != call["id"]:
         return True
-    if "arguments" in fragment:
+    if json_object(piece) and re.search(r"[^\s:,\[]\s*\Z", call["arguments"]):
+        return True  # a whole object, where the unfinished call has no place for a value
+    if piece:
         return json_object(call["arguments"]) is not None
     return "id" not in fragment and json_object(call["arguments"] or "{}") is not None
-
-
-def json_object(text: str) -> dict[str, Any] | None:
-    try:
-        value = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None

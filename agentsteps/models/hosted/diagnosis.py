@@ -1,5 +1,6 @@
 """What went wrong with a request to a model, and which setting to change."""
 
+import math
 import re
 from traceback import walk_tb
 
@@ -10,13 +11,20 @@ from langchain_core.language_models import BaseChatModel
 from agentsteps.base.errors import no_tool_calling
 from agentsteps.base.settings import Settings, host_of, load_settings
 from agentsteps.models.hosted import CHOSEN_AS, key_variable
-from agentsteps.models.hosted.failure import DAILY_LIMIT, NO_CREDIT, TOO_LARGE, Failure
+from agentsteps.models.hosted.failure import (
+    DAILY_LIMIT,
+    MALFORMED_CALL,
+    NO_CREDIT,
+    TOO_LARGE,
+    Failure,
+)
 
 _OVERFLOW = r"context.(length|window|size)|(prompt|input) is too long|reduce the length"
 _NO_TOOLS = (
     r"(not|n't) support (tool|function)|tool.{0,20}(not supported|requires)"
     r"|no endpoints.{0,30}tool|(unrecogni[sz]ed|unknown).{0,40}\btools\b"
 )
+_BAD_KEY = r"credentials|(api.key|security token).{0,30}(not valid|invalid)"
 _CUT_SHORT = r"incomplete|peer closed|connection broken|readerror|protocolerror"
 
 
@@ -58,6 +66,7 @@ def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> s
     on_gateway = provider == "openai" and settings.base_url
     server = host_of(settings.base_url or "") if on_gateway else provider
     address = "LLM_BASE_URL" if on_gateway else "your network"
+    key = key_variable(provider, settings) or "your credentials"
     is_a, mentions = failure.is_a, failure.mentions
     context = f"LLM_CONTEXT_TOKENS (now {settings.context_tokens})"
 
@@ -66,22 +75,30 @@ def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> s
     if failure.status == 402 or mentions(NO_CREDIT):
         return f"Your account at {server} has no quota left. Add credit, or set {setting}=local."
     if is_a(exceptions.ModelRateLimitError):
-        if mentions(DAILY_LIMIT):
+        if (minutes := math.ceil((failure.retry_after() or 0) / 60)) > 1:
+            wait = f"{minutes} minutes" if minutes < 120 else f"{math.ceil(minutes / 60)} hours"
+            return f"{server} asks you to wait {wait}. Go on then, or change {setting}."
+        # Gemini's "retry in" names a few seconds even when the day's quota is gone.
+        if mentions(DAILY_LIMIT) and not mentions("try again in"):
             return f"Today's quota for {name} is used up. Go on tomorrow, or change {setting}."
-        return f"{server} is still rate limiting you. Try again later, or change {setting}."
+        return f"{server} is rate limiting you. Try again later, or change {setting}."
     if is_a(exceptions.ContextOverflowError) or mentions(_OVERFLOW):
         return (
             "The messages are longer than the model can read. Shorten the question or start a new "
             f"chat, and set {context} to the model's size."
         )
-    if (
-        is_a(exceptions.ModelAuthenticationError)
-        or is_a(exceptions.ModelPermissionDeniedError)
-        or mentions(r"credentials|api.key.(not valid|invalid)")
-    ):
-        key = key_variable(provider, settings) or "your credentials"
+    if is_a(exceptions.ModelAuthenticationError) or mentions(_BAD_KEY):
         return f"{server} did not accept the key. Check {key} in .env, and its access to {name}."
-    if mentions("tool_use_failed"):
+    if is_a(exceptions.ModelPermissionDeniedError):
+        return (
+            f"Access to {server} was refused. Unless it says why below, the cause may be your "
+            f"region, a proxy, or what {key} may use."
+        )
+    if mentions(r"more system memory|out of memory"):
+        return f"{name} does not fit in memory. Lower {context}, or choose a smaller model."
+    if mentions("--enable-auto-tool-choice"):
+        return f"Tool calling is off at {server}. Start that server with the options named below."
+    if mentions(MALFORMED_CALL):
         return f"{name} kept writing malformed tool calls. Reword the question or change {setting}."
     if failure.status and mentions(_NO_TOOLS):
         return no_tool_calling(f"{server} refuses tools for {name}")

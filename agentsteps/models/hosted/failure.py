@@ -21,6 +21,8 @@ _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 NO_CREDIT = r"insufficient.quota|credit balance"
 DAILY_LIMIT = r"per.?day"
 TOO_LARGE = r"request too large"
+# Groq and Gemini drop a tool call that they cannot read. Another try may give a sound one.
+MALFORMED_CALL = r"tool_use_failed|MALFORMED_FUNCTION_CALL"
 
 
 class Failure:

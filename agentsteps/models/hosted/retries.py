@@ -1,6 +1,8 @@
 """When a failed request is sent again, and the wait before it."""
 
 import asyncio
+import sys
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -17,7 +19,13 @@ from langchain_core.exceptions import (
 from langchain_core.tracers.context import register_configure_hook
 
 from agentsteps.base.terminal import announce, countdown
-from agentsteps.models.hosted.failure import DAILY_LIMIT, NO_CREDIT, TOO_LARGE, Failure
+from agentsteps.models.hosted.failure import (
+    DAILY_LIMIT,
+    MALFORMED_CALL,
+    NO_CREDIT,
+    TOO_LARGE,
+    Failure,
+)
 
 RETRIES = 2
 RATE_LIMIT_RETRIES = 5
@@ -77,7 +85,7 @@ class Retries:
             cause, usual = "Rate limit reached", 2.0 ** (self.rate_limits + 1)
         else:
             self.failures += 1
-            passing = any(map(failure.is_a, _PASSING)) or failure.mentions("tool_use_failed")
+            passing = any(map(failure.is_a, _PASSING)) or failure.mentions(MALFORMED_CALL)
             again = passing and self.failures <= self.most
             cause, usual = "The request failed", 2.0 ** (self.failures - 2)
         seconds = failure.retry_after() or usual
@@ -99,13 +107,23 @@ class Retries:
 
 
 def _sleep(seconds: float) -> None:
-    """Sleep in a thread, but give up once the asyncio task that waits for it is cancelled."""
+    """Sleep in a thread, but give up on Ctrl-C, or once the task that waits for it is cancelled."""
     end = time.monotonic() + seconds
     while not ((task := _task.get()) and task.cancelled()):
+        if _interrupted():
+            raise KeyboardInterrupt
         if (left := end - time.monotonic()) <= 0:
             return
         time.sleep(min(left, 0.1))
     raise asyncio.CancelledError
+
+
+def _interrupted() -> bool:
+    """Ctrl-C reaches only the main thread, which then waits for the workers of a batch or graph."""
+    main = threading.main_thread()
+    handling: Any = sys._current_exceptions().get(main.ident or 0)
+    error = handling[1] if isinstance(handling, tuple) else handling  # a tuple on Python 3.11
+    return isinstance(error, KeyboardInterrupt) and threading.current_thread() is not main
 
 
 class _NoteTheTask(BaseCallbackHandler):

@@ -58,7 +58,8 @@ def respond(request, blocks, reason):
         if call := block.get("toolUse"):
             start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
             stream += frame("contentBlockStart", at | {"start": start})
-        for half in halves(json.dumps(call["input"]) if call else block["text"]):
+        text = call["input"] if call else block["text"]  # input may be text, to stream bad JSON
+        for half in halves(text if isinstance(text, str) else json.dumps(text)):
             delta = {"toolUse": {"input": half}} if call else {"text": half}
             stream += frame("contentBlockDelta", at | {"delta": delta})
         stream += frame("contentBlockStop", at)

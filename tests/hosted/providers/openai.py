@@ -150,7 +150,8 @@ class OpenAI(Completions):
                 {"type": "message", "id": f"msg_{mark}", "role": "assistant", "content": [part]}
             ]
         for id, name, args in calls:
-            call = {"call_id": id, "name": name, "arguments": json.dumps(args)}
+            written = args if isinstance(args, str) else json.dumps(args)
+            call = {"call_id": id, "name": name, "arguments": written}
             output += [{"type": "function_call", "id": f"fc_{mark}{id}", **call}]
         usage = {"input_tokens": 11, "output_tokens": 7, "total_tokens": 18}
         whole = {
