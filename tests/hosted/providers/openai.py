@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 from langchain_core.messages import ToolMessage, convert_to_messages
 
@@ -137,6 +138,9 @@ class OpenAI(Completions):
         ids = [item.get("id", "") for item in body["input"]]
         for id in filter(re.compile("fc_").match, ids):
             require(f"rs_{id[3:35]}" in ids, f"'{id}' came without its required 'reasoning' item.")
+        for id, following in pairwise([*ids, ""]):
+            paired = not id.startswith("rs_") or id[3:] in following
+            require(paired, f"'{id}' came without its required following item.")
         tools = [(tool["name"], tool["parameters"]) for tool in body.get("tools", [])]
         text, calls = self.reply(messages, tools, read_schema(body.get("text", {}).get("format")))
         return self.respond(body, text, calls)
@@ -172,5 +176,7 @@ class OpenAI(Completions):
             kind = "output_text" if "content" in item else "function_call_arguments"
             for half in halves(item.get("arguments", text)) if empty else []:
                 items.append({"type": f"response.{kind}.delta", "delta": half, **at})
+            if "content" in item:
+                items.append({"type": "response.output_text.done", "text": text, **at})
             items.append({"type": "response.output_item.done", "item": item, **at})
         return named_events([*items, {"type": "response.completed", "response": whole}])
