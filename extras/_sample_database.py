@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 SAMPLE = """
-CREATE TABLE traffic (customer TEXT, day TEXT, requests INTEGER, rejected INTEGER);
+CREATE TABLE traffic (customer TEXT, day TEXT, requests INTEGER, rejected INTEGER /* a count */);
 INSERT INTO traffic VALUES
     ('acme', 'Monday', 5200, 140), ('acme', 'Tuesday', 4800, 35), ('acme', 'Wednesday', 6100, 212),
     ('globex', 'Monday', 900, 0), ('globex', 'Tuesday', 1500, 64), ('initech', 'Monday', 70, 8);

@@ -57,15 +57,15 @@ def facts(store: Any, context: Context | None) -> dict[str, str]:
 
 # LangChain fills in a ToolRuntime argument itself, and leaves it out of the tool's schema.
 @tool
-def remember(topic: str, fact: str, runtime: ToolRuntime[Any]) -> str:
-    """Save a new fact that the user tells you, under a short topic."""
+def save_fact(topic: str, fact: str, runtime: ToolRuntime[Any]) -> str:
+    """Save a fact that the user has just told you, under a short topic. Not for questions."""
     assert runtime.store
     runtime.store.put(namespace(runtime.context), topic, {"fact": fact})  # replaces an older one
     return "Saved."
 
 
 @tool
-def forget(topic: str, runtime: ToolRuntime[Any]) -> str:
+def delete_fact(topic: str, runtime: ToolRuntime[Any]) -> str:
     """Delete a saved fact, when the user asks you to forget it."""
     assert runtime.store
     if topic not in (saved := facts(runtime.store, runtime.context)):
@@ -77,7 +77,7 @@ def forget(topic: str, runtime: ToolRuntime[Any]) -> str:
 @dynamic_prompt  # middleware that writes the system message, before each call of the model
 def recall(request: ModelRequest[Any]) -> str:
     saved = facts(request.runtime.store, request.runtime.context)
-    return f"{SYSTEM} Saved facts about the user, by topic: {saved or 'none'}"
+    return f"{SYSTEM} Answer questions with no tool, from these saved facts: {saved or 'none'}"
 
 
 def build_graph(
@@ -87,7 +87,7 @@ def build_graph(
 ) -> CompiledStateGraph[Any, Any]:
     return create_agent(
         model,
-        [remember, forget],
+        [save_fact, delete_fact],
         middleware=[recall, *safeguards()],
         context_schema=Context,
         checkpointer=checkpointer,

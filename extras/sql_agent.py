@@ -30,9 +30,9 @@ from typing_extensions import TypedDict  # before Python 3.12, Pydantic needs th
 from _sample_database import SAMPLE, sample_database
 from prebuilt_agent import safeguards
 
-SYSTEM = "Answer from the SQLite database: read the schema, run a query, then give the Answer."
+SYSTEM = "Answer from the SQLite database. Call get_schema first, then run_query, then Answer."
 QUESTIONS = (
-    "How many requests of the customer 'acme' were rejected in total?",
+    "What is the sum of the rejected requests of the customer 'acme'?",
     "Run SELECT SUM(refused) FROM traffic. If it fails, correct it.",
 )
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n"
@@ -73,7 +73,7 @@ def build_graph(
 
     @tool
     def get_schema() -> str:
-        """List the tables and their columns."""
+        """List the tables and their columns. You need them before you can write a query."""
         return read(path, "SELECT group_concat(sql, '; ') FROM sqlite_master WHERE type = 'table'")
 
     @tool

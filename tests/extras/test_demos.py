@@ -98,7 +98,7 @@ ADMITTED = {
     "multi_agent": ["lacks the limit"] * 4,
     "planning": ["It dropped", "Plan: []", "It still dropped"],
     "sql_agent": ["gets: None", "Wrong: it is 387", "Wrong: it is 459"],
-    "prompt_injection": ["did not obey", "It held this time"],
+    "prompt_injection": ["did not obey", "scripted model", "attack worked", "It held this time"],
 }
 WITH_A_GRAPH = sorted(set(SHOWN) - {"workflow", "failures", "map_reduce"})
 WITH_A_CHAT = sorted(set(WITH_A_GRAPH) - {"planning", "long_term_memory"})

@@ -29,17 +29,17 @@ def use(store, user, request):
 def test_no_user_reads_or_deletes_the_facts_of_another(store):
     users = ["anabel", "ana", "Ana", "ana.b@example.com", "%", "a_a", "아나"]
     for number, user in enumerate(users):
-        read = use(store, user, call("remember", topic=f"t{number}", fact=f"secret{number}"))
+        read = use(store, user, call("save_fact", topic=f"t{number}", fact=f"secret{number}"))
         assert re.findall(r"secret\d", read) == [f"secret{number}"]
-    use(store, "ana", call("forget", topic="t0"))
-    assert "secret0" in use(store, "anabel", call("forget", topic="unknown"))
+    use(store, "ana", call("delete_fact", topic="t0"))
+    assert "secret0" in use(store, "anabel", call("delete_fact", topic="unknown"))
 
 
 def test_more_than_ten_facts_are_recalled(store):
     lesson = extra("long_term_memory")
     for number in range(12):
         store.put(lesson.namespace(lesson.Context("ana")), f"t{number}", {"fact": "secret"})
-    assert use(store, "ana", call("forget", topic="t0")).count("secret") == 11
+    assert use(store, "ana", call("delete_fact", topic="t0")).count("secret") == 11
 
 
 @pytest.mark.slow

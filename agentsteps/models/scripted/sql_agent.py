@@ -12,7 +12,7 @@ def _answer(sent: Received) -> AIMessage:
 
 
 SCRIPT: Script = {
-    "How many requests of the customer 'acme' were rejected in total?": [
+    "What is the sum of the rejected requests of the customer 'acme'?": [
         call("get_schema"),
         call("run_query", sql="SELECT SUM(rejected) FROM traffic WHERE customer = 'acme'"),
         _answer,
