@@ -47,6 +47,10 @@ def isolated(request, tmp_path_factory, monkeypatch):
     os.environ.clear()
     os.environ.update(before)
     get_env_var.cache_clear()
+    # langchain-openai caches HTTP clients by address, each with the proxy settings of the test
+    # that made it. A later mock may get the same port, and must not inherit that client.
+    if clients := sys.modules.get("langchain_openai.chat_models._client_utils"):
+        clients._cached_sync_httpx_client.cache_clear()
 
 
 def _loopback_only(resolve):

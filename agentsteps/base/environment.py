@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from agentsteps.base.errors import ExplainedError
@@ -13,6 +14,14 @@ from agentsteps.base.folders import CHECKOUT
 # Client libraries take an empty variable for a value. For these, we remove it.
 _PREFIXES = ("LLM_", "OPENAI_", "GROQ_", "OLLAMA_", "ANTHROPIC_", "GOOGLE_", "TAVILY_")
 _OURS = "|".join([*_PREFIXES, "GEMINI_", "EMBEDDING_", "CHECKPOINT_", "LANGSMITH_", "WIKIPEDIA_"])
+_LLM_SETTINGS = (
+    "LLM_MODEL",
+    "LLM_STRONG_MODEL",
+    "LLM_BASE_URL",
+    "LLM_API_KEY",
+    "LLM_CONTEXT_TOKENS",
+    "LLM_TIMEOUT",
+)
 # LangSmith obeys the first of these that is set.
 _TRACING = (
     "LANGSMITH_TRACING_V2",
@@ -116,6 +125,10 @@ def _read_env_file() -> dict[str, str]:
         raise ExplainedError(f"{path} is not plain text. Save it again as UTF-8.")
     # Lines are often pasted from PowerShell or cmd.exe, where a name's case does not matter.
     text = re.sub(r"(?im)^[ \t]*(\$env:|set +)(?=\w+\s*=)", "", "\n".join(text.splitlines()))
+    values = {
+        name.upper() if re.match(_OURS, name.upper()) else name: value or ""
+        for name, value in dotenv_values(stream=io.StringIO(text)).items()
+    }
     for line in parse_stream(io.StringIO(text)):
         written = line.original.string
         # A line that names one of our settings, outside a comment or a value, must set it.
@@ -125,10 +138,24 @@ def _read_env_file() -> dict[str, str]:
             raise ExplainedError(
                 f"Line {number} of {path} cannot be read. Type it again as {ours[1].upper()}=value."
             )
-    return {
-        name.upper() if re.match(_OURS, name.upper()) else name: value or ""
-        for name, value in dotenv_values(stream=io.StringIO(text)).items()
-    }
+        llm = re.match(r"(?i)\s*(?:export\s+)?(LLM[\w .-]*)", written)
+        if llm and line.value != "" and (intended := _intended_setting(llm[1], values)):
+            number = line.original.line + written[: llm.end()].count("\n")
+            raise ExplainedError(
+                f"Line {number} of {path} names a setting that does not exist. "
+                f"Did you mean {intended}? If the line is for another program, set {intended} too."
+            )
+    return values
+
+
+def _intended_setting(name: str, file: dict[str, str]) -> str | None:
+    """The unset setting that an unknown name is probably a misspelling of."""
+    name = name.strip().upper()
+    if name in _LLM_SETTINGS:
+        return None
+    # With no close match, assume LLM_MODEL: leaving it unset starts a large download.
+    [closest] = get_close_matches(name, _LLM_SETTINGS, n=1, cutoff=0.8) or ["LLM_MODEL"]
+    return None if closest in _filled(file) | _read_shell() else closest
 
 
 # On import, because a runnable may run before anything asks for the settings.

@@ -350,6 +350,5 @@ def test_a_socks_proxy_is_used(gateway, monkeypatch):
         monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.delenv("NO_PROXY")
 
-        # HTTP clients are cached by address and timeout, and a later mock may get this port.
-        assert chat_model(timeout=77).invoke("Go").text == "Done."
+        assert chat_model().invoke("Go").text == "Done."
     assert proxied

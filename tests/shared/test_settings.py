@@ -77,6 +77,45 @@ def test_lines_that_only_resemble_ours_are_left_alone(env_file):
     assert load_settings().model == "fake"
 
 
+@pytest.mark.parametrize(
+    ("line", "intended"),
+    [
+        ("LLM_MODLE=groq:secret", "LLM_MODEL"),
+        ("LLM-MODEL=groq:secret", "LLM_MODEL"),
+        ("export llm model = groq:secret", "LLM_MODEL"),
+        ("LLM=groq:secret", "LLM_MODEL"),
+        ("LLM_NAME=groq:secret", "LLM_MODEL"),
+        ("LLM-API-KEY:secret\nLLM_MODEL=fake", "LLM_API_KEY"),
+        ("LLM_APIKEY=secret\nLLM_MODEL=fake", "LLM_API_KEY"),
+    ],
+)
+def test_a_misspelt_setting_is_named_by_its_line(line, intended, env_file):
+    env_file.write_text(f"# a comment\n\n{line}\n")
+
+    with pytest.raises(ExplainedError, match=rf"Line 3 of .*Did you mean {intended}\?") as raised:
+        load_settings()
+    assert "secret" not in str(raised.value)
+
+
+def test_swapping_any_two_neighbouring_letters_of_a_setting_is_noticed(env_file):
+    for name in sorted(set(re.findall(r"LLM_\w+", EXAMPLE))):
+        for at in range(3, len(name) - 1):
+            env_file.write_text(f"{name[:at]}{name[at + 1]}{name[at]}{name[at + 2 :]}=1")
+
+            with pytest.raises(ExplainedError, match=rf"Did you mean {name}\?"):
+                load_settings()
+
+
+def test_another_programs_llm_settings_are_allowed_once_the_model_is_chosen(env_file, monkeypatch):
+    others = "LLM_TEMPERATURE=0\nLLM_PROVIDER=x\nLLM_MODEL_NAME=y\n"
+    env_file.write_text(others + "LLM_MODEL=local")
+    assert load_settings().model == "local"
+
+    env_file.write_text(others)
+    monkeypatch.setenv("LLM_MODEL", "fake")
+    assert load_settings().model == "fake"
+
+
 def test_a_chosen_file_must_exist(env_file, monkeypatch):
     monkeypatch.setenv("AGENTSTEPS_ENV_FILE", "elsewhere.env")
 
