@@ -5,7 +5,7 @@ python learn.py test       run the tests
 python learn.py --help     everything else
 """
 
-# Standard library only, in syntax that an old Python can read far enough to say that it is old.
+# Standard library only. The syntax is old enough that an old Python can print the version error.
 import hashlib
 import os
 import shutil

@@ -3,7 +3,7 @@
 A large language model (LLM) continues text. A chat model is one trained to continue a
 conversation. It has no memory: all that it knows about you is in the list that you send.
 
-The course's examples are about rate limiting: how a server caps the requests of each client.
+The course's examples are about rate limiting: how a server limits the requests of each client.
 
     python step1_llm_basics.py                       the demonstration
     python step1_llm_basics.py "What is HTTP 429?"   your own question
@@ -15,7 +15,7 @@ from langchain_core.exceptions import ModelInvalidRequestError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
 
-# A conversation has three kinds of message. A SystemMessage holds your standing instructions,
+# A conversation has three kinds of message. A SystemMessage holds instructions for the model,
 # a HumanMessage is what the user says, and an AIMessage is what the model replies.
 SYSTEM = SystemMessage("You are a concise tutor. Answer in one sentence.")
 
@@ -40,11 +40,11 @@ def converse(model: BaseChatModel, history: list[BaseMessage], question: str) ->
 
 
 def compare_temperatures(question: str) -> None:
-    """At 0 a model takes the likeliest next word. Higher, it sometimes picks less likely words."""
+    """Temperature sets randomness. At 0 a model always picks the most likely next word."""
     for temperature in (0.0, 1.0):
         model = chat_model(temperature=temperature)
-        if getattr(model, "temperature", temperature) is None:  # it would not be sent
-            show("There is nothing to compare: many reasoning models keep their temperature fixed.")
+        if getattr(model, "temperature", temperature) is None:  # the model has no such setting
+            show("This model's temperature cannot be changed, so there is nothing to compare.")
             return
         # A plain string is short for a list of one HumanMessage.
         replies = [model.invoke(question) for _ in range(2)]
@@ -55,7 +55,7 @@ def compare_temperatures(question: str) -> None:
 def demo(model: BaseChatModel) -> None:
     heading("Messages go in, one message comes out")
     reply = ask(model, "What is rate limiting?")
-    # Models read and write tokens: words and pieces of words. Hosted models charge by the token.
+    # Models read and write tokens: words and pieces of words. Online services charge per token.
     if usage := reply.usage_metadata:
         show(f"It read {usage['input_tokens']} tokens and wrote {usage['output_tokens']}.")
 
@@ -82,7 +82,7 @@ def demo(model: BaseChatModel) -> None:
 def main() -> None:
     # command_line reads the arguments, and explains failures such as a wrong key.
     with command_line(__file__) as args:
-        # chat_model() returns the model that your settings name. For OpenAI it stands for:
+        # chat_model() returns the model that your settings name. For OpenAI it is short for:
         #     from langchain_openai import ChatOpenAI
         #     model = ChatOpenAI(model="the model's name")
         model = chat_model()

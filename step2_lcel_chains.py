@@ -41,7 +41,7 @@ class RateLimit(BaseModel):
 
 
 def build_extractor(model: BaseChatModel) -> Runnable:
-    """A chain that ends in a RateLimit object, where build_chain's ends in a string."""
+    """This chain returns a RateLimit object, not a string. That is called structured output."""
     prompt = ChatPromptTemplate.from_messages([("human", "Extract the rate limit: {text}")])
     # with_structured_output makes the model fill in the class, and returns an instance of it.
     return prompt | model.with_structured_output(RateLimit)
@@ -75,12 +75,12 @@ def demo(model: BaseChatModel) -> None:
     for who, answer in zip(audiences, answers, strict=True):
         show(f"To {who}: {answer}")
 
-    heading("A string is for people. Code wants a typed result")
+    heading("Structured output: an object that your code can use, not a string")
     text = "Free accounts may make 500 requests every hour."
     limit = build_extractor(model).invoke({"text": text})
     show(text, limit)
 
-    insight("Parts share one interface, so a chain of them is just another part.")
+    insight("Every part is a Runnable, and so is a chain: each has invoke, stream and batch.")
 
 
 def main() -> None:

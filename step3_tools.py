@@ -1,7 +1,7 @@
 """Step 3: the model only asks for a tool. Your code runs it.
 
-A model can only write, and it is bad at arithmetic. A tool is a Python function that you describe
-to it. The model may then reply with a request, a "tool call", in place of an answer.
+A model can only write text, and it is bad at arithmetic. A tool is a Python function that you
+describe to it. The model may then reply with a request, a "tool call", instead of an answer.
 
     python step3_tools.py
     python step3_tools.py "Describe the leaky bucket algorithm."
@@ -26,7 +26,7 @@ FACTS = {
 }
 
 
-# The model never sees a tool's code: only its name, its docstring and its arguments' types.
+# The model never sees a tool's code: only its "schema": name, docstring and argument types.
 # That is how it chooses a tool, and why @tool refuses a function without a docstring.
 @tool
 def describe_algorithm(
@@ -85,7 +85,7 @@ def ask(model: BaseChatModel, question: str) -> list[BaseMessage]:
     # The model remembers nothing, so it gets everything: question, calls and results.
     answer = show_stream(model_with_tools.stream(messages))
     if answer.tool_calls:
-        show("The model wants another tool. That takes a loop, which step 5 builds.")
+        show("The model wants another tool. That needs a loop, which step 5 builds.")
     return [*messages, answer]
 
 

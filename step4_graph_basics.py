@@ -1,7 +1,7 @@
 """Step 4: a graph is state, nodes that update it, and edges that say which node runs next.
 
-A chain runs straight through, once, and in step 3 we carried the messages by hand. LangGraph
-carries them for us, and can branch. We leave tools aside until step 5, to see the graph alone.
+A chain runs its parts once, in order, and in step 3 we kept the list of messages ourselves.
+LangGraph keeps it for us, and can branch. This step shows the graph alone; step 5 adds tools.
 
     python step4_graph_basics.py
     python step4_graph_basics.py "What is a token bucket?"
@@ -31,8 +31,8 @@ class ForgetfulState(TypedDict):
     messages: list[AnyMessage]
 
 
-# A reducer is a function that merges instead. Annotated[type, function] attaches it to a key,
-# and LangGraph then stores add_messages(old value, update).
+# A reducer is a function that merges the update into the old value. Annotated[type, function]
+# attaches it to a key, and LangGraph then stores add_messages(old value, update).
 class State(TypedDict):
     messages: Annotated[list[AnyMessage], add_messages]
 
@@ -51,13 +51,13 @@ def is_recap(message: AnyMessage) -> bool:
 
 
 def recap(state: State) -> dict:
-    """A node need not call a model."""
+    """A node does not have to call a model."""
     questions = [m.text for m in state["messages"] if m.type == "human" and not is_recap(m)]
     return {"messages": [AIMessage("You asked: " + (" / ".join(questions) or "nothing yet"))]}
 
 
 def route(state: State) -> str:
-    """A routing function reads the state and names the way to go. It updates nothing."""
+    """A routing function reads the state and returns which branch to take. It updates nothing."""
     return "command" if is_recap(state["messages"][-1]) else "question"
 
 

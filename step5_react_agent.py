@@ -60,7 +60,7 @@ def divide(a: float, b: float) -> float:
 
 
 def rounds_used(messages: Sequence[BaseMessage]) -> int:
-    """How often the model has replied since the latest question."""
+    """A round is one reply of the model. This counts those since the latest question."""
     since = takewhile(lambda m: m.type != "human", reversed(messages))
     return sum(m.type == "ai" for m in since)
 
@@ -78,9 +78,9 @@ def build_graph(
         # A model can ask for tools forever, so an agent needs a budget: a limit on its replies.
         if rounds_used(state["messages"]) >= max_rounds:
             notice = f"Stopped: no answer within the budget of {max_rounds} rounds."
-            return {"messages": [AIMessage(notice, name="notice")]}  # ours, not the model's
-        # Two guards: fit_history drops old turns once they are more than the model can read,
-        # and check_reply stops a garbled call from running. See extras/failures.py.
+            return {"messages": [AIMessage(notice, name="notice")]}  # not from the model
+        # fit_history drops old messages that exceed the context window (how much a model can read).
+        # check_reply stops a malformed tool call from running. See extras/failures.py.
         reply = model_with_tools.invoke(fit_history([SYSTEM, *state["messages"]]))
         return {"messages": [check_reply(reply)]}
 
@@ -116,7 +116,7 @@ def demo(model: BaseChatModel) -> None:
     answer = ask(graph, QUESTIONS[1])[-1]
     show("Right." if "6750" in answer.text.replace(",", "") else "Wrong: 150 * 45 is 6750.")
 
-    heading("If a tool fails, the model gets to read the error")
+    heading("If a tool fails, the model reads the error")
     ask(graph, QUESTIONS[2])
 
     heading("The first question again, with a budget of two rounds")

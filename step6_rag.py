@@ -58,7 +58,7 @@ def build_retriever(path: str | Path = HANDBOOK) -> Runnable:
     """A retriever is a Runnable from a query to Documents: texts, with a source in .metadata."""
     chunks, embeddings = SPLITTER.split_documents(read_documents(path)), embedding_model()
     search = build_search(chunks, embeddings)
-    # You may delete the next line. It matches exact words too, and marks each chunk's relevance.
+    # You may delete the next line. It adds keyword search, and marks each chunk's relevance.
     search = with_keywords(search, chunks, embeddings)
     return RunnableLambda(lambda query: [chunk for chunk, score in search(query, 3)])
 

@@ -26,7 +26,7 @@ __all__ = [
     "show_run",
     "show_stream",
 ]
-_HOMES = {
+_MODULES = {
     "chat_model": "models",
     "embedding_model": "models",
     "prepare_model": "models",
@@ -50,4 +50,4 @@ if Path(sys.argv[0]).resolve().is_relative_to(Path(__file__).resolve().parents[1
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'agentsteps' has no attribute {name!r}")
-    return getattr(import_module(f"agentsteps.{_HOMES.get(name, 'lesson.display')}"), name)
+    return getattr(import_module(f"agentsteps.{_MODULES.get(name, 'lesson.display')}"), name)

@@ -38,13 +38,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("hint", help="get the next hint for an exercise").add_argument("name")
     add("reset", help="restore an exercise's starter, keeping a backup").add_argument("name")
 
-    ui = add("ui", help="watch a graph think, in the browser")
+    ui = add("ui", help="watch a graph run, in the browser")
     ui.add_argument("target", nargs="?", help="graphs of your own: FILE.py:NAME or langgraph.json")
     ui.add_argument("--port", type=int, default=8765)
     ui.add_argument("--no-browser", action="store_true", help="do not open the page")
     ui.add_argument("--docs", type=Path, metavar="PATH", help="answer from this file or folder")
 
-    serve = add("serve", help="offer the embedded model to any program, through OpenAI's API")
+    serve = add("serve", help="serve the embedded model through an OpenAI-compatible API")
     serve.add_argument("--port", type=int, default=8766)
 
     new = add("new", help="start an agent project of your own, in a new folder")

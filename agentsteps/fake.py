@@ -43,7 +43,7 @@ class Received(list[BaseMessage]):
 
     @property
     def results(self) -> list[str]:
-        """The tool results of this turn. Like a provider, it insists on one for each call."""
+        """The tool results of this turn. Like a provider, it requires one for each call."""
         ids = [c["id"] for m in self.turn for c in getattr(m, "tool_calls", [])]
         texts = {getattr(m, "tool_call_id", None): m.text for m in self.turn if m.type == "tool"}
         if not ids or set(ids) != set(texts):

@@ -1,4 +1,4 @@
-"""Two calls that keep an agent loop alive: one before the model, one after.
+"""Two guards (checks) for an agent loop: one before the model call, one after.
 
     reply = check_reply(model.invoke(fit_history(messages)))
 
@@ -36,11 +36,12 @@ def fit_history(
 ) -> list[BaseMessage]:
     """A copy of the history that a model will accept: every call answered, and short enough.
 
-    Old turns go whole. The system message and the current question always stay.
+    A turn is a question and all that follows it. The oldest turns are dropped, each as a whole.
+    The system message and the current question always stay.
     """
     context_tokens = context_tokens or load_settings().context_tokens
     budget = context_tokens * 3 // 4  # the rest is for the tool schemas and the reply
-    history = _paired(messages)
+    history = _pair_calls_with_results(messages)
     if count_tokens(history) <= budget:
         return history
 
@@ -49,7 +50,7 @@ def fit_history(
     earlier, turn = history[len(system) : asked], history[asked:]
     room = budget - count_tokens(system)
     longest = room
-    # Neither a huge result nor a refused question may crowd out the rest of the chat for good.
+    # Shorten huge results and questions, or they would push out every turn before them.
     for position, message in enumerate(earlier):
         if message.type == "tool" or (message.type == "human" and count_tokens([message]) > room):
             earlier[position] = _cut(message, room // 4)
@@ -72,20 +73,20 @@ def fit_history(
 
 
 def check_reply(reply: AIMessage) -> AIMessage:
-    """The reply, mended so that the loop can go on: no broken call runs. Its text is kept."""
-    reply = mend_calls(reply)
+    """The reply, repaired so that the loop can go on: no broken call runs. Its text is kept."""
+    reply = repair_calls(reply)
     if not reply.tool_calls and _CALL_AS_TEXT.search(reply.text):
         raise ExplainedError(no_tool_calling("The model wrote its tool call as plain text"))
     return reply
 
 
-def mend_calls(reply: AIMessage) -> AIMessage:
+def repair_calls(reply: AIMessage) -> AIMessage:
     """Give every call an id of its own, and rename those that must not run to BROKEN_CALL."""
     calls = list(reply.tool_calls)
     cut_off = was_cut_off(reply)
     problem = "were cut off by the length limit" if cut_off else "were not one valid JSON object"
     calls += [_broken(request, problem) for request in reply.invalid_tool_calls]
-    # LangChain closes the brackets of a cut-off call, so that 25 may have become 2.
+    # LangChain completes the JSON of a cut-off call: {"a": 25} cut after the 2 reads as {"a": 2}.
     if cut_off and calls and calls[-1]["name"] != BROKEN_CALL:
         calls[-1] = _broken(calls[-1], problem)
     for number, request in enumerate(calls):
@@ -125,7 +126,7 @@ def _broken(request: Any, problem: str) -> ToolCall:
 
 
 def _with_calls(reply: AIMessage, calls: list[ToolCall]) -> AIMessage:
-    """Some providers repeat each call as a content block. Those go; text and thinking stay."""
+    """Some providers repeat each call as a content block. Drop those, and keep the others."""
     content = reply.content
     if isinstance(content, list):
         content = [b for b in content if isinstance(b, str) or b.get("type") not in _CALL_BLOCKS]
@@ -134,8 +135,8 @@ def _with_calls(reply: AIMessage, calls: list[ToolCall]) -> AIMessage:
     )
 
 
-def _paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """Follow each call with exactly one result, and drop results that answer nothing."""
+def _pair_calls_with_results(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Follow each call with exactly one result, and drop results that have no call."""
     history: list[BaseMessage] = []
     for position, message in enumerate(messages):
         if isinstance(message, ToolMessage):

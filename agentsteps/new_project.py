@@ -31,7 +31,7 @@ def new_project(name: str) -> None:
             )
             shutil.copyfile(folder / ".env.example", folder / ".env")
         except BaseException:
-            shutil.rmtree(folder)  # ours, and half made
+            shutil.rmtree(folder)  # do not leave a partial copy
             raise
     except OSError as error:
         raise ExplainedError(

@@ -1,7 +1,7 @@
 """A calculator that is safe to hand to a model.
 
 `eval` would run whatever the model wrote. This walks the parsed expression instead, and
-knows only arithmetic. It counts in decimal, so 0.1 + 0.2 is 0.3.
+knows only arithmetic. It uses decimal arithmetic, so 0.1 + 0.2 is 0.3.
 """
 
 import ast
@@ -51,7 +51,7 @@ def calculator(expression: str) -> str:
         if not re.fullmatch(r"([0-9.eE_+\-*/%() ]|sqrt|abs)+", source):
             raise SyntaxError
         with decimal.localcontext(_ARITHMETIC):
-            return _written(_value(ast.parse(source, mode="eval").body, source))
+            return _format(_value(ast.parse(source, mode="eval").body, source))
     except SyntaxError:
         raise ToolException("Error: use only numbers, + - * / // % ^ ( ), sqrt and abs.") from None
     except ZeroDivisionError:
@@ -78,7 +78,7 @@ def _value(node: ast.expr, source: str) -> Decimal:
     raise SyntaxError
 
 
-def _written(number: Decimal) -> str:
+def _format(number: Decimal) -> str:
     if number == number.to_integral_value():
         return str(int(number))
     digits = 15 + max(number.adjusted(), 0)

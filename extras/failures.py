@@ -1,8 +1,8 @@
-"""Failures: the four that every agent meets, each provoked and then fixed.
+"""Failures: four common ways for an agent to fail, and the fix for each.
 
-Read after step 5, whose budget and two guards this explains. A real model does not fail on cue,
-so a scripted model and a pretend provider on this computer do the failing. Your own model does
-the recovering. Your own key is never sent to the pretend provider.
+Read after step 5: this explains its budget, fit_history and check_reply. A real model does not
+fail on demand, so the failures come from a scripted model and a mock provider (a small fake server
+on this computer). Your own model then recovers from them. Your key is never sent to the mock.
 
     python extras/failures.py
 """
@@ -39,7 +39,7 @@ def attempt(base_url: str, key: str, messages: list[BaseMessage]) -> str:
         )
         try:
             return model.invoke(messages).text
-        except ModelError as error:  # the parent of LangChain's errors for a failed request
+        except ModelError as error:  # the base class of LangChain's errors for a failed request
             return f"{type(error).__name__}: {error}"
 
 
@@ -67,34 +67,34 @@ def endless_loop() -> None:
 
 
 def unparsable_reply(model: BaseChatModel) -> None:
-    heading("3. A reply that cannot be parsed: we spoil your model's call, as a gateway might")
+    heading("3. A reply that cannot be parsed: we corrupt your model's call, as a gateway might")
     question = HumanMessage("Multiply 12 by 34.")
     reply = model.bind_tools([multiply]).invoke([SYSTEM, question])
     if not reply.tool_calls:
-        show(question, reply, "It called no tool, so there is no call to spoil.")
+        show(question, reply, "It called no tool, so there is no call to corrupt.")
         return
-    garbled = invalid_tool_call(
+    malformed = invalid_tool_call(
         name="multiply", args='{"a": 12}{"b": 34}', id=reply.tool_calls[0]["id"]
     )
     # .invoke() puts a call whose arguments are not JSON in .invalid_tool_calls.
-    reply.tool_calls, reply.invalid_tool_calls = [], [garbled]
-    show(question, garbled)
+    reply.tool_calls, reply.invalid_tool_calls = [], [malformed]
+    show(question, malformed)
     route = tools_condition({"messages": [reply]})
     show(f"Its tool_calls are empty, so the graph goes to {route}, with the answer {reply.text!r}.")
 
-    show("\ncheck_reply renames the call. It then gets an error, and your model has another go:")
-    mended = check_reply(reply)
-    show(mended)
+    show("\ncheck_reply renames the call. It then gets an error, and your model tries again:")
+    repaired = check_reply(reply)
+    show(repaired)
     graph = build_graph(model, InMemorySaver())
     config: RunnableConfig = {"configurable": {"thread_id": "garbled"}}
     # Save that reply as if the model node had returned it, and run on from there.
-    graph.update_state(config, {"messages": [question, mended]}, as_node="model")
+    graph.update_state(config, {"messages": [question, repaired]}, as_node="model")
     answer = show_run(graph.stream(None, config, stream_mode=["messages", "updates"]))[-1]
     show("It recovered." if "408" in answer.text else "It did not recover: 12 * 34 is 408.")
 
 
 def context_overflow(model: BaseChatModel, server: str) -> None:
-    heading("4. Context overflow: a chat outgrows what the model can read at once, its context")
+    heading("4. Context overflow: a chat grows longer than the model's context window")
     history: list[BaseMessage] = [SystemMessage("Answer in one short sentence.")]
     for number in range(1, 61):
         history += [HumanMessage(f"Server {number} has a limit of {number * 10}."), AIMessage("OK")]
@@ -102,12 +102,12 @@ def context_overflow(model: BaseChatModel, server: str) -> None:
     show(f"We send {len(history)} messages to a provider that takes {CONTEXT_TOKENS} tokens:")
     show("  " + attempt(f"{server}/v1", KEY, history))
 
-    # A slice such as history[-10:] would lose the system message, and could part a tool's result
-    # from its call, which providers refuse. fit_history, built on trim_messages, drops whole turns.
+    # A slice such as history[-10:] would lose the system message, and could keep a tool's result
+    # without its call, which providers reject. fit_history uses trim_messages to drop whole turns.
     fitted = fit_history(history, CONTEXT_TOKENS)
     show(f"fit_history keeps about {count_tokens(fitted)} tokens:")
     show("  " + attempt(f"{server}/v1", KEY, fitted))
-    show(f"All before {fitted[1].text!r} is forgotten. Your model reads the rest:")
+    show(f"Everything before {fitted[1].text!r} is dropped. Your model reads the rest:")
     answer = model.invoke(fitted)
     show(history[-1], answer, "Right." if "600" in answer.text else "Wrong: it is 600.")
 
@@ -118,7 +118,7 @@ def demo(model: BaseChatModel) -> None:
         endless_loop()
         unparsable_reply(model)
         context_overflow(model, server)
-    insight("Count the rounds, fit what goes into the model, and check what comes out.")
+    insight("Limit the rounds, trim the history that you send, and check each reply.")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Costs: count a run's tokens, price them, and give the routine rounds to a cheap model.
 
 Read after step 5. LLM_MODEL is the cheap model here, and LLM_STRONG_MODEL the strong one.
-A gateway is a service that offers many makers' models at one address, under one key:
+A gateway is a service that offers many providers' models at one address, under one key:
 
     LLM_BASE_URL=(its address)   LLM_MODEL=openai:(its name for a cheap model)
     LLM_API_KEY=(its key)        LLM_STRONG_MODEL=openai:(its name for a strong one)
@@ -32,7 +32,7 @@ TOOLS = [step5.add, step5.multiply, step5.divide]
 MAX_ROUNDS = 10
 
 # US dollars for a million tokens: (input, output). These are examples, so put in your own.
-# They are those of 2026-12-01 in a third party's list, not the makers' pages:
+# They come from a third party's list, dated 2026-12-01, and not from the providers:
 # huggingface.co/datasets/calcfluence-tools/ai-model-prices
 PRICES = {
     "GPT-5.4": (2.50, 15.00),
@@ -102,7 +102,7 @@ def ask(graph: CompiledStateGraph, question: str) -> None:
     if not load_settings().strong_model:
         show("LLM_STRONG_MODEL is not set, so one model plays both parts.")
     if calls := metered_run(graph, question):
-        # Alone, the strong model would make the same calls, less each draft that it replaced.
+        # Alone, the strong model would make the same calls, except the drafts that it replaced.
         following = [node for node, _ in calls[1:]] + [END]
         kept = [u for (_, u), after in zip(calls, following, strict=True) if after != "strong"]
         alone = sum(cost(usage, PRICED_AS["strong"]) for usage in kept)

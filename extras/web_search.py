@@ -2,7 +2,7 @@
 
 Read after step 5. The tool asks Tavily, a search service for agents, if .env holds
 TAVILY_API_KEY. If not, it asks Wikipedia, which needs no key. Either way, the query leaves
-your computer. For another language, set WIKIPEDIA_URL=https://ko.wikipedia.org, say.
+your computer. For another language, set an address: WIKIPEDIA_URL=https://ko.wikipedia.org
 Wikipedia asks programs for a contact: set WIKIPEDIA_CONTACT to your email or web address.
 
     python extras/web_search.py
@@ -57,7 +57,7 @@ def search_wikipedia(query: str) -> list[dict]:
     contact = quote(os.environ.get("WIKIPEDIA_CONTACT") or "", safe="@:/+")
     params: dict = {"action": "query", "format": "json", "formatversion": 2}
     params |= {"generator": "search", "gsrsearch": query, "gsrlimit": RESULTS}  # find pages,
-    params |= {"prop": "extracts|info", "exintro": 1, "explaintext": 1}  # with their openings
+    params |= {"prop": "extracts|info", "exintro": 1, "explaintext": 1}  # with their intros
     params |= {"inprop": "url"}  # and their addresses
     response = httpx.get(
         f"{site.rstrip('/')}/w/api.php",
@@ -95,8 +95,8 @@ def web_search(query: str) -> tuple[str, list[str]]:
 def build_graph(
     model: BaseChatModel, checkpointer: BaseCheckpointSaver | None = None
 ) -> CompiledStateGraph:
-    # Strangers write web pages, and a page can hold orders for your model. So keep tools that
-    # can do harm out of an agent that reads the web, or put them behind approval.py.
+    # A web page can hold instructions that your model obeys: this is "prompt injection". So give
+    # this agent no tools that can do harm, or make a person approve each call (approval.py).
     return step5.build_graph(model, checkpointer, tools=[web_search], max_rounds=5)
 
 
@@ -111,7 +111,7 @@ def ask(graph: CompiledStateGraph, question: str) -> list[BaseMessage]:
 def demo(model: BaseChatModel) -> None:
     heading("Alone, a model has only what it recalls from its training")
     question = "Who created the nginx web server? Answer in one sentence."
-    show(question, model.invoke(question), "Right or wrong, you have no source to check it by.")
+    show(question, model.invoke(question), "Right or wrong, it has no source that you can check.")
 
     heading("The tool, called by hand")
     try:

@@ -1,1 +1,1 @@
-"""What every other part stands on: settings, folders, errors and the terminal."""
+"""What every other part uses: settings, folders, errors and the terminal."""

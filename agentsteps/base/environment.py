@@ -11,7 +11,7 @@ from pathlib import Path
 from agentsteps.base.errors import ExplainedError
 from agentsteps.base.folders import CHECKOUT
 
-# Client libraries take an empty variable for a value. For these, we remove it.
+# Client libraries treat an empty variable as set. So empty ones with these prefixes are removed.
 _PREFIXES = ("LLM_", "OPENAI_", "GROQ_", "OLLAMA_", "ANTHROPIC_", "GOOGLE_", "TAVILY_")
 _OURS = "|".join([*_PREFIXES, "GEMINI_", "EMBEDDING_", "CHECKPOINT_", "LANGSMITH_", "WIKIPEDIA_"])
 _LLM_SETTINGS = (
@@ -41,7 +41,7 @@ class Environment:
     file: dict[str, str]
 
     def from_file(self, name: str) -> bool:
-        """The shell wins, but its OpenAI key never displaces ours, and it cannot start tracing."""
+        """The shell wins over .env, except for the OpenAI key and for turning tracing on."""
         if name in _TRACING and self.shell.get(name, "").lower() != "false":
             return True
         return name in self.file and (name not in self.shell or name == "OPENAI_API_KEY")
@@ -49,12 +49,12 @@ class Environment:
     def get(self, name: str) -> str | None:
         return (self.file if self.from_file(name) else self.shell).get(name)
 
-    def disputed(self, name: str) -> bool:
+    def conflicts(self, name: str) -> bool:
         return name in self.file and name in self.shell and self.file[name] != self.shell[name]
 
     def origin(self, name: str) -> str:
         winner, loser = (".env", "the shell") if self.from_file(name) else ("the shell", ".env")
-        return f"{name} in {winner}" + (f" wins over {loser}" if self.disputed(name) else "")
+        return f"{name} in {winner}" + (f" wins over {loser}" if self.conflicts(name) else "")
 
     def tracing(self) -> str:
         """Whether runs go to LangSmith, in words for the banner."""
@@ -90,7 +90,7 @@ def _export(environment: Environment, names: set[str]) -> None:
             else:
                 os.environ[name] = value
     if langsmith := sys.modules.get("langsmith.utils"):
-        langsmith.get_env_var.cache_clear()  # it remembers what it has read
+        langsmith.get_env_var.cache_clear()
 
 
 def _filled(values: dict[str, str]) -> dict[str, str]:
@@ -112,7 +112,7 @@ def _read_env_file() -> dict[str, str]:
     try:
         data = path.read_bytes()
     except OSError as error:
-        advice = "Correct or unset AGENTSTEPS_ENV_FILE" if chosen else "Check its access"
+        advice = "Correct or unset AGENTSTEPS_ENV_FILE" if chosen else "Check its permissions"
         raise ExplainedError(f"Cannot read {path}: {error.strerror}. {advice}.") from error
     if mixed := re.match(rb"[^\0\xfe\xff]{2}[^\0]*\0", data):  # starts as UTF-8, goes on as UTF-16
         number = mixed[0].count(b"\n") + 1
@@ -158,5 +158,5 @@ def _intended_setting(name: str, file: dict[str, str]) -> str | None:
     return None if closest in _filled(file) | _read_shell() else closest
 
 
-# On import, because a runnable may run before anything asks for the settings.
+# Turn the shell's tracing off on import: a chain may run before anything reads the settings.
 _export(Environment(_read_shell(), {}), set(_TRACING))

@@ -1,15 +1,13 @@
-"""The error that is no bug, and the words that several failures share."""
+"""The error for expected failures, and helpers for error messages."""
 
 import os
 import re
 
 from agentsteps.base.shell import command
 
-EMPTY_REPLY = "[The model wrote nothing. Ask again, or reword the question.]"
-
 
 class ExplainedError(Exception):
-    """A failure that is no bug. Its message names the cause and the next step."""
+    """An expected failure. Its message names the cause and the next step; no traceback shows."""
 
 
 def redact(text: str) -> str:
@@ -22,6 +20,6 @@ def redact(text: str) -> str:
 
 def no_tool_calling(cause: str) -> str:
     return (
-        f"{cause}. Set LLM_MODEL to a model that calls tools, or see how an agent does without: "
-        + command("run", "text_react")
+        f"{cause}. Set LLM_MODEL to a model that supports tool calling. "
+        "For an agent that works without it, run: " + command("run", "text_react")
     )

@@ -1,4 +1,4 @@
-"""Where things are kept."""
+"""The folders of the package, the checkout, the cache and the user's data."""
 
 import os
 from pathlib import Path

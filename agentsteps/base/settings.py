@@ -28,7 +28,7 @@ def load_settings() -> Settings:
     model, reason = _choose_model(env)
     base_url = _base_url(env)
     # A key in .env belongs to the address beside it, not to one that the shell puts in its place.
-    key_is_for_another_host = env.disputed("LLM_BASE_URL") and env.from_file("LLM_API_KEY")
+    key_is_for_another_host = env.conflicts("LLM_BASE_URL") and env.from_file("LLM_API_KEY")
     embedding_default = "fake" if model == "fake" else "local"
     on_ollama = model.startswith("ollama:")
     if model in ("local", "fake"):
@@ -94,7 +94,7 @@ def _base_url(env: Environment) -> str | None:
     url = env.get("LLM_BASE_URL")
     if url and not (re.fullmatch(r"https?://\S+", url) and host_of(url)):
         raise ExplainedError(
-            "LLM_BASE_URL is not a web address. Write it whole, such as http://localhost:1234/v1."
+            "LLM_BASE_URL is not a web address. Write a full URL, such as http://localhost:1234/v1."
         )
     return url and url.rstrip("/").removesuffix("/chat/completions")
 
@@ -116,6 +116,6 @@ def _banner(env: Environment, model: str, reason: str) -> str:
     url = env.get("LLM_BASE_URL") or env.get("OPENAI_API_BASE") or env.get("OPENAI_BASE_URL")
     if url and model.startswith("openai:"):
         who += f" at {host_of(url)}"
-    disputes = [env.origin(name) for name in env.file if env.disputed(name)]
-    reasons = "; ".join(dict.fromkeys([reason, *disputes]))
+    conflicts = [env.origin(name) for name in env.file if env.conflicts(name)]
+    reasons = "; ".join(dict.fromkeys([reason, *conflicts]))
     return f"Model: {who} ({reasons}). Tracing: {env.tracing()}."

@@ -1,4 +1,4 @@
-"""The two consoles, and the rule that text from outside is shown as text."""
+"""The consoles for stdout and stderr, and safe printing of text from users and models."""
 
 import errno
 import io
@@ -27,7 +27,7 @@ class _Console(Console):
             raise
 
 
-# With markup off, a model that writes "[bold]" has written just that.
+# Markup is off, so that "[bold]" in a model's reply is printed as it is.
 out = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
@@ -36,11 +36,11 @@ _waits: list[tuple[float, str]] = []  # when each ends, and its cause
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that text cannot send the terminal commands."""
+    """Escape control characters, so that text cannot send the terminal commands."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-@cache  # once is enough
+@cache  # so each notice is printed only once
 def announce(notice: str) -> None:
     err.print(printable(notice), style="dim")
 

@@ -1,4 +1,4 @@
-"""What step 6 borrows: reading files, and keyword scores."""
+"""What step 6 imports: reading files, and keyword search."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What every reader gives: headings, text and tables. Markdown is parsed into them here."""
+"""The blocks that file readers return (headings, text and tables), and the Markdown parser."""
 
 import re
 import unicodedata
@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 MAX_TEXT_BYTES = 50_000_000  # about 20,000 full pages
 MAX_ELEMENTS = 600_000  # a converter needs up to a kilobyte of memory for each
-# Marks that a reader leaves for tidy(). Unicode keeps these characters for a program's own use.
-RAISED = "\ufdd0{}\ufdd1"
-BESIDE = "\ufdd2"
+# Markers that a reader leaves for normalize_text(). Unicode reserves them for internal use.
+SUPERSCRIPT = "\ufdd0{}\ufdd1"
+SIDE_BY_SIDE = "\ufdd2"
 
 
 class UnreadableError(Exception):
@@ -25,7 +25,7 @@ class Heading(NamedTuple):
     text: str
 
 
-Table = list[list[str]]  # a merged cell's text stands in every place that it covers
+Table = list[list[str]]  # a merged cell's text is repeated in every position that it covers
 Block = Heading | str | Table | int  # a number starts that page of a PDF
 
 _RULE = re.compile(r"(?=.*[|+])(?=.*[-=])[-=|+: ]+")  # under a table's header
@@ -46,12 +46,12 @@ def as_line(row: list[str]) -> str:
     return f"| {' | '.join(' '.join(cell.split()) for cell in row)} |"
 
 
-def tidy(text: str) -> str:
-    """The same text, whichever program saved it."""
+def normalize_text(text: str) -> str:
+    """Normalize spaces, line ends and Unicode, so it does not matter which program saved it."""
     text = re.sub(
         "\ufdd0(?=[-+*(\u2212]?\\w)(?!st|nd|rd|th)", "^", text.replace("\ufdd1\ufdd0", "")
     )
-    text = re.sub(f"\n\n?(- )?{BESIDE}", " | ", text)
+    text = re.sub(f"\n\n?(- )?{SIDE_BY_SIDE}", " | ", text)
     text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufdd0-\ufdd2\ufeff\ufffe]", "", text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogates
     text = "\n".join(line.rstrip() for line in re.sub("[\xa0\u202f]", " ", text).splitlines())
@@ -61,7 +61,7 @@ def tidy(text: str) -> str:
 def parse_markdown(text: str) -> Iterator[Block]:
     """Also knows the underlined headings and the grid tables of reStructuredText."""
     check_size(text.count("\n") + text.count("|"))
-    lines, fence, underlines, at = [*tidy(text).split("\n"), "", ""], "", "", 0
+    lines, fence, underlines, at = [*normalize_text(text).split("\n"), "", ""], "", "", 0
     while at < len(lines) - 1:
         line, below, at = lines[at], lines[at + 1], at + 1
         if fence:

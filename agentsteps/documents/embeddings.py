@@ -1,4 +1,4 @@
-"""The cache that keeps vectors on disk, and how far to trust each model's vectors."""
+"""The cache that keeps vectors on disk, and the weight of each model's vectors in a search."""
 
 import sqlite3
 from collections.abc import Callable
@@ -14,14 +14,14 @@ from agentsteps.documents.minilm import MiniLMEmbeddings, english_share
 from agentsteps.documents.progress import with_progress
 from agentsteps.documents.terms import hashed_vector
 
-BATCH = 64  # the most texts that a Ctrl-C can cost
+BATCH = 64  # texts are saved in batches, so Ctrl-C loses at most this many
 
 
-def trust_in(model: Embeddings | None) -> Callable[[str], float]:
-    """How much the model's vector for a text is worth beside keyword scores, from 0 to 1."""
+def vector_weight_for(model: Embeddings | None) -> Callable[[str], float]:
+    """A function from a text to the weight of its vector against keyword scores, from 0 to 1."""
     model = model.model if isinstance(model, CachedEmbeddings) else model
     if isinstance(model, MiniLMEmbeddings):
-        # It knows about nine tenths of English text, and a fifth of German or Spanish.
+        # Its vocabulary covers about 90% of English text, and 20% of German or Spanish.
         return lambda text: min(1.0, english_share(text) / 0.7)
     # Hashed words are only a worse kind of keyword score.
     return lambda text: 0.2 if isinstance(model, HashedEmbeddings) else 1.0
@@ -38,7 +38,7 @@ class HashedEmbeddings(Embeddings):
 
 
 class CachedEmbeddings(Embeddings):
-    """Vectors are filed under a hash of the model's name and the text, so none can go stale."""
+    """Vectors are stored under a hash of the model's name and the text, so none can go stale."""
 
     def __init__(self, model: Embeddings, name: str) -> None:
         self.model, self.name = model, name

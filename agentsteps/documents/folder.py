@@ -25,7 +25,7 @@ Problems = dict[str, list[str]]  # a reason -> the files that it applies to
 
 
 def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
-    """One Document for each section, PDF page or piece of a table. What cannot be read is named.
+    """One Document for each section, PDF page or piece of a table. Reports skipped files.
 
     A piece of a table has its header, and fits in `chunk_size`, so a splitter leaves it whole.
     """
@@ -41,7 +41,7 @@ def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
 
     documents, size = [], 0
     for file in with_progress(files, f"Reading {len(files):,} files."):
-        # Dropping undecodable bytes of a name keeps it fit for JSON and for the terminal.
+        # Replace a name's undecodable bytes, which would break JSON and printing.
         source = file.relative_to(base).as_posix().encode(errors="replace").decode()
         try:
             if file != root and any(map(SECRET_NAME.fullmatch, source.split("/"))):
@@ -53,7 +53,7 @@ def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
         except UnreadableError as error:
             problems[str(error)].append(source)
 
-    report = [f"Skipped {_some(names)}: {reason}." for reason, names in problems.items()]
+    report = [f"Skipped {_list_some(names)}: {reason}." for reason, names in problems.items()]
     if not documents:
         report.append(f"Found no text in {root}. Choose {FORMATS} files, or a folder of them.")
         raise ExplainedError("\n".join(report))
@@ -100,7 +100,7 @@ def _read_file(file: Path, source: str, size: int, problems: Problems) -> Iterat
         blocks = list(reader(file.read_bytes()))
     except (UnreadableError, ImportError, KeyboardInterrupt):
         raise
-    except BaseException as error:  # each converter has its own, and a Rust panic is no Exception
+    except BaseException as error:  # converters raise many types; a Rust panic is not an Exception
         why = getattr(error, "strerror", None) or "it is damaged, encrypted or too complex"
         raise UnreadableError(f"{why}. Save a new copy, with no password") from error
     if holds_secret(blocks):
@@ -110,7 +110,9 @@ def _read_file(file: Path, source: str, size: int, problems: Problems) -> Iterat
     if scans and len(scans) == sum(isinstance(block, int) for block in blocks):
         raise UnreadableError(no_text)
     if scans:
-        problems[no_text].append(f"{source} (only page{'s' * (len(scans) > 1)} {_some(scans)})")
+        problems[no_text].append(
+            f"{source} (only page{'s' * (len(scans) > 1)} {_list_some(scans)})"
+        )
     for text, heading, page in passages(blocks, size):
         where, found = {"source": source, "page": page, "heading": heading}, True
         yield Document(text, metadata={key: value for key, value in where.items() if value})
@@ -126,6 +128,6 @@ def _check_size(root: Path, size: int) -> None:
         )
 
 
-def _some(names: list[str], most: int = 20) -> str:
+def _list_some(names: list[str], most: int = 20) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

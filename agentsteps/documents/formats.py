@@ -9,7 +9,7 @@ from typing import Any
 from agentsteps.base.text import decode
 from agentsteps.documents.blocks import (
     MAX_TEXT_BYTES,
-    RAISED,
+    SUPERSCRIPT,
     Block,
     Heading,
     UnreadableError,
@@ -77,7 +77,7 @@ def read_csv(data: bytes) -> Iterator[Block]:
 def read_html(data: bytes) -> Iterator[Block]:
     from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
-    html = re.sub(r"(?i)<sup\b[^<>]*>(.{,200}?)</sup>", RAISED.format(r"\1"), _decoded(data))
+    html = re.sub(r"(?i)<sup\b[^<>]*>(.{,200}?)</sup>", SUPERSCRIPT.format(r"\1"), _decoded(data))
     alt = r"""(?i)<img\b[^<>]*?\salt=(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))[^<>]*>"""
     html = re.sub(alt, r" \1\2\3 ", html)
     spans = re.findall(r"""(?i)(?:col|row)span=["']?(\d{1,4})""", html)

@@ -1,4 +1,4 @@
-"""Keyword scores: BM25 over the terms of terms.py."""
+"""Keyword search with BM25, which scores a text by the query's terms in it, rare ones most."""
 
 import math
 from collections import Counter, defaultdict
@@ -29,9 +29,11 @@ class KeywordIndex:
     def z_scores(self, query: str) -> np.ndarray:
         """Each text's score, in standard deviations from the mean, so that cosines can be added."""
         # Words such as "what" count half. A number counts double, to make up for its few terms.
-        telling = [word for word in words(query) if word not in self.stopwords]
+        content_words = [word for word in words(query) if word not in self.stopwords]
         found = (
-            terms(words(query)) + terms(telling) + terms([w for w in telling if w.isdecimal()]) * 2
+            terms(words(query))
+            + terms(content_words)
+            + terms([w for w in content_words if w.isdecimal()]) * 2
         )
         scores = np.zeros(self.size, "float32")
         for term, times in Counter(found + [term for term in found if term[0] == "="]).items():
@@ -40,14 +42,12 @@ class KeywordIndex:
         return np.asarray((scores - scores.mean()) / (scores.std() or 1), dtype=float)
 
     def coverage(self, query: str) -> Callable[[str], float]:
-        """How much of the query stands in a text, from 0 to 1. Rare terms count for more."""
-        telling = terms([word for word in words(query) if word not in self.stopwords])
-        holders = {term: len(self.matrix["indices"][self._column(term)]) for term in telling}
-        rarity = {term: math.log(1 + self.size / max(1, n)) for term, n in holders.items()}
-        total = sum(rarity.values()) or 1
-        return cache(
-            lambda text: sum(rarity[t] for t in rarity.keys() & terms(words(text))) / total
-        )
+        """The share of the query's terms in a text, weighted by inverse document frequency."""
+        query_terms = terms([word for word in words(query) if word not in self.stopwords])
+        frequency = {term: len(self.matrix["indices"][self._column(term)]) for term in query_terms}
+        idf = {term: math.log(1 + self.size / max(1, n)) for term, n in frequency.items()}
+        total = sum(idf.values()) or 1
+        return cache(lambda text: sum(idf[t] for t in idf.keys() & terms(words(text))) / total)
 
     def _column(self, term: str) -> slice:
         """Where the matrix holds the scores of the texts with this term."""

@@ -27,8 +27,8 @@ class MiniLMEmbeddings(Embeddings):
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         if any(map(is_mostly_latin, texts)):
             _network()  # loaded once, before the threads ask for it
-        # One text a thread: nothing is spent on padding, and since 8-bit arithmetic is scaled
-        # per batch, it keeps a text's vector from depending on its neighbours.
+        # One text per model call, in threads. A batch would need padding, and its 8-bit scaling
+        # would make a text's vector depend on the other texts in it.
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             return list(pool.map(self.embed_query, texts))
 
@@ -43,7 +43,7 @@ class MiniLMEmbeddings(Embeddings):
 
 
 def english_share(text: str) -> float:
-    """The share of a text's letters that lie in words which the model knows whole."""
+    """The share of a text's letters that are in words of the model's vocabulary."""
     if not is_mostly_latin(text):
         return 0.0
     found = [word for word in words(text) if not word.isdigit()]
@@ -88,7 +88,7 @@ def _fetch(name: str) -> Path:
             hf_hub_download(
                 REPOSITORY, name, revision=REVISION, local_dir=folder, force_download=True
             )
-        except Exception as error:  # the hub, its HTTP client and the disk each have their own
+        except Exception as error:  # the hub, its HTTP client and the disk raise different types
             raise ExplainedError(
                 f"Could not download the embedding model {REPOSITORY} to {folder} "
                 f"({type(error).__name__}). Check the connection and the free disk space, or set "

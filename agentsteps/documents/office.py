@@ -9,7 +9,7 @@ from typing import Any
 
 import anydoc
 
-from agentsteps.documents.blocks import RAISED, Block, Heading, check_size
+from agentsteps.documents.blocks import SUPERSCRIPT, Block, Heading, check_size
 from agentsteps.documents.slides import in_reading_order
 from agentsteps.documents.tables import tables_in
 
@@ -23,7 +23,7 @@ _REWRITES = [
         "",
         r'((?:"superscript"|baseline="[1-9])(?:(?!</\w+:(?:r|p|pPr)>).){,500}?'
         r"<(?:\w+:)?t(?: [^<>]*)?>)([^<]+)",
-        r"\1" + RAISED.format(r"\2"),
+        r"\1" + SUPERSCRIPT.format(r"\2"),
     ),
     ("word/", r"<w:noBreakHyphen ?/>", "<w:t>-</w:t>"),
     ("xl/worksheets/", r'(<(?:row|col) [^<>]*)hidden="\w+"', r"\1"),  # a filter hides rows too
@@ -43,7 +43,7 @@ _REWRITES = [
 
 
 def unzipped(data: bytes) -> dict[str, bytes]:
-    """The XML parts of an office file. Pictures are left packed."""
+    """The XML parts of an office file. Pictures are not extracted."""
     with zipfile.ZipFile(BytesIO(data)) as archive:
         parts = [p for p in archive.infolist() if p.filename.endswith((".xml", ".rels"))]
         check_size(sum(part.file_size for part in parts) // 50)

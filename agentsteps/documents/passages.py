@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from textwrap import wrap
 
-from agentsteps.documents.blocks import Block, Heading, Table, as_line, tidy
+from agentsteps.documents.blocks import Block, Heading, Table, as_line, normalize_text
 from agentsteps.documents.tables import as_title, header_rows, split_titles
 
 
@@ -15,12 +15,12 @@ def passages(blocks: Iterable[Block], size: int) -> Iterator[tuple[str, str, int
     above: list[Heading] = []
     lines: list[str] = []
     page, unused = 0, False  # unused: no passage has the last heading yet
-    for block in chain.from_iterable(map(_title_apart, [*blocks, 0])):
+    for block in chain.from_iterable(map(_split_off_titles, [*blocks, 0])):
         if isinstance(block, str):
             lines.append(block)
             continue
         heading = " > ".join(dict.fromkeys(h.text for h in above if h.text))
-        text, lines = tidy("\n".join(lines)), []
+        text, lines = normalize_text("\n".join(lines)), []
         # The text just above a table is its caption, if it is short.
         last = (text, text.rpartition("\n")[2]) if isinstance(block, list) else ()
         caption = next((part for part in last if len(part) <= size // 4), "")
@@ -29,10 +29,10 @@ def passages(blocks: Iterable[Block], size: int) -> Iterator[tuple[str, str, int
             yield f"{heading}\n{text}".strip(), heading, page
         elif unused and not last and not deeper:  # such as a slide with only a title
             yield heading, "", page
-        unused = isinstance(block, Heading) and bool(tidy(block.text))
+        unused = isinstance(block, Heading) and bool(normalize_text(block.text))
         if isinstance(block, Heading):
             above = [h for h in above if h.level < block.level]
-            above.append(Heading(block.level, " ".join(tidy(block.text).split())))
+            above.append(Heading(block.level, " ".join(normalize_text(block.text).split())))
         elif isinstance(block, int):
             page = block
         else:
@@ -40,9 +40,9 @@ def passages(blocks: Iterable[Block], size: int) -> Iterator[tuple[str, str, int
             yield from ((piece, heading, page) for piece in _pieces(block, title, size))
 
 
-def _title_apart(block: Block) -> Iterator[Block]:
+def _split_off_titles(block: Block) -> Iterator[Block]:
     if isinstance(block, list):
-        rows = [[" ".join(tidy(cell).split()) for cell in row] for row in block]
+        rows = [[" ".join(normalize_text(cell).split()) for cell in row] for row in block]
         titles, table = split_titles([row for row in rows if any(row)])
         yield from map(as_title, titles)
         yield from [table] if table else []
@@ -51,7 +51,7 @@ def _title_apart(block: Block) -> Iterator[Block]:
 
 
 def _pieces(table: Table, title: str, size: int) -> Iterator[str]:
-    """Runs of rows under the header. A row too long for that becomes lines of "header: value"."""
+    """Groups of rows, each under the header. A very long row becomes lines of "header: value"."""
     depth = header_rows(table)
     top = "\n".join([title, *map(as_line, table[:depth])]).strip()
     columns = zip_longest(*table[:depth], fillvalue="")

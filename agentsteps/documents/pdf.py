@@ -1,4 +1,4 @@
-"""A PDF holds only letters at positions. PDFium gives the words, and tablers finds ruled tables."""
+"""A PDF holds only letters at positions. PDFium gives words, and tablers finds tables."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ import tablers
 from agentsteps.documents.blocks import Block, Scan, Table, UnreadableError, has_number
 
 SCAN_CHARACTERS = 30  # a picture with less text than this, such as a page number, is a scan
-SIDE = 14_400  # of the largest page, in points
+MAX_PAGE_SIDE = 14_400  # in points
 BOXED_CELLS = {"vertical_strategy": "lines", "horizontal_strategy": "lines", "min_rows": 2}
 
 
@@ -36,7 +36,7 @@ def read_pdf(data: bytes) -> Iterator[Block]:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise UnreadableError("it is encrypted. Save a copy without the password") from error
         raise
-    with closing(pdf), tablers.Document(bytes=_upright(data)) as ruled:
+    with closing(pdf), tablers.Document(bytes=_unrotated(data)) as bordered:
         blocks: list[Block] = []
         for index in range(len(pdf)):
             with closing(pdf[index]) as page:
@@ -45,30 +45,33 @@ def read_pdf(data: bytes) -> Iterator[Block]:
                 words, pictures = _words(page), page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
                 few = sum(len(word.text) for word in words) < SCAN_CHARACTERS
                 yield Scan(index + 1) if few and any(pictures) else index + 1
-                find = partial(tablers.find_tables, ruled.get_page(index), False, min_columns=2)
+                find = partial(tablers.find_tables, bordered.get_page(index), False, min_columns=2)
                 tables = {}
                 for table in find() or find(**BOXED_CELLS):
                     boxes = (part.bbox for part in [table, *table.cells])
-                    box, *cells = (_shown(page, a, SIDE - b, c, SIDE - d) for a, b, c, d in boxes)
+                    box, *cells = (
+                        _display_box(page, a, MAX_PAGE_SIDE - b, c, MAX_PAGE_SIDE - d)
+                        for a, b, c, d in boxes
+                    )
                     tables[box] = cells
             before, blocks = blocks, list(_blocks(words, tables))
             _carry_header(before, blocks)
             yield from blocks
 
 
-def _upright(data: bytes) -> bytes:
-    """A copy with no page rotated or cropped, since tablers misplaces the rules on those."""
+def _unrotated(data: bytes) -> bytes:
+    """A copy with no page rotated or cropped, since tablers misplaces the borders on those."""
     with closing(pdfium.PdfDocument(data)) as pdf:
         for page in pdf:
             page.set_rotation(0)
-            page.set_mediabox(0, 0, SIDE, SIDE)
-            page.set_cropbox(0, 0, SIDE, SIDE)
+            page.set_mediabox(0, 0, MAX_PAGE_SIDE, MAX_PAGE_SIDE)
+            page.set_cropbox(0, 0, MAX_PAGE_SIDE, MAX_PAGE_SIDE)
             page.close()
         pdf.save(copy := BytesIO())
     return copy.getvalue()
 
 
-def _shown(page: Any, *box: float) -> tuple:
+def _display_box(page: Any, *box: float) -> tuple:
     """The box's left, top, right and bottom as a viewer shows the page, in tenths of a point."""
     width, height = (round(10 * side) for side in page.get_size())
     to_view = pdfium.PdfPosConv(page, (0, 0, width, height, 0)).to_bitmap
@@ -79,7 +82,7 @@ def _shown(page: Any, *box: float) -> tuple:
 
 
 def _carry_header(before: list[Block], blocks: list[Block]) -> None:
-    """A table that ended the last page, but for a footer, may run on without its header."""
+    """If a table continues from the previous page without its header, repeat the header."""
     ended: Table = next((block for block in before[:-4:-1] if isinstance(block, list)), [[]])
     for at, table in enumerate(blocks[:3]):
         if isinstance(table, list) and table[0] != ended[0] and len(table[0]) == len(ended[0]):
@@ -101,7 +104,7 @@ def _words(page: Any) -> list[Word]:
             if top - bottom < 0.9 * size and bottom > first[1] + size / 5:  # smaller and raised
                 word = f"{word[:n]}^{word[n:]}"
                 break
-        left, top, right, bottom = _shown(page, *first[:2], *map(max, first[2:], last[2:]))
+        left, top, right, bottom = _display_box(page, *first[:2], *map(max, first[2:], last[2:]))
         words.append(Word(f" {word}", left, right, (top + bottom) / 2, bottom - top))
     return words
 
@@ -110,13 +113,13 @@ def _blocks(words: list[Word], tables: dict[tuple, list[tuple]]) -> Iterator[Blo
     done = set()
     for box, run in groupby(words, lambda w: next(filter(w.is_in, tables), ())):
         if not box:
-            yield from _aligned(list(run))
+            yield from _text_or_borderless_table(list(run))
         elif box not in done:
             done.add(box)
-            yield _ruled([word for word in words if word.is_in(box)], tables[box])
+            yield _bordered_table([word for word in words if word.is_in(box)], tables[box])
 
 
-def _ruled(words: list[Word], cells: list[tuple]) -> Table:
+def _bordered_table(words: list[Word], cells: list[tuple]) -> Table:
     xs, ys = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
     grid = {(x, y): "" for x in xs for y in ys}
     for word in words:
@@ -128,8 +131,8 @@ def _ruled(words: list[Word], cells: list[tuple]) -> Table:
     return [[grid[x, y] for x in xs] for y in ys]
 
 
-def _aligned(words: list[Word]) -> Iterator[Block]:
-    """Lines in a row that have wide gaps are a table with no rules, or columns of text."""
+def _text_or_borderless_table(words: list[Word]) -> Iterator[Block]:
+    """Consecutive lines with wide gaps are a table with no borders, or columns of text."""
     lines: list[list[Word]] = []
     for word in words:
         if not lines or abs(word.y - (last := lines[-1][-1]).y) > 0.6 * last.height:

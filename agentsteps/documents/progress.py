@@ -7,14 +7,14 @@ from typing import TypeVar
 from agentsteps.base.terminal import err
 
 T = TypeVar("T")
-PATIENCE_SECONDS = 1.0
+DELAY_SECONDS = 1.0
 
 
 def with_progress(items: Sequence[T], label: str) -> Iterator[T]:
     """Yield the items. Quick work prints nothing."""
     start = time.monotonic()
     for done, item in enumerate(items):
-        if time.monotonic() - start > PATIENCE_SECONDS:
+        if time.monotonic() - start > DELAY_SECONDS:
             from rich.progress import track
 
             err.print(label)

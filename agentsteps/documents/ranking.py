@@ -1,4 +1,4 @@
-"""Embeddings find a paraphrase and miss a rare name or number. Keywords do the opposite."""
+"""Hybrid search: embeddings find a paraphrase, and keywords find a rare name or number."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -9,15 +9,15 @@ import numpy as np
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 
-from agentsteps.documents.embeddings import trust_in
+from agentsteps.documents.embeddings import vector_weight_for
 from agentsteps.documents.keywords import KeywordIndex
 
-# A passage is relevant when either raw score reaches its bar. A rank or a z-score cannot say:
-# even among useless passages, one comes first.
+# A passage is relevant when either raw score reaches its threshold. A rank or a z-score
+# cannot show relevance: even among useless passages, one comes first.
 MIN_COSINE = 0.3
 MIN_COVERAGE = 0.4
-MIN_COVERAGE_ALONE = 0.26  # lower, where no cosine can come to a paraphrase's rescue
-VECTOR_WEIGHT = 1.5  # of a trusted cosine, beside a keyword score
+MIN_COVERAGE_ALONE = 0.26  # lower, for text in which the vectors cannot find a paraphrase
+VECTOR_WEIGHT = 1.5  # the most that a cosine can weigh, where a keyword score weighs 1
 NEAREST = 64  # the vector search is asked for this many. The others tie with the last of them.
 
 Search = Callable[[str, int], list[tuple[Document, float]]]
@@ -36,13 +36,14 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
             passage = text if text.startswith(heading) else f"{heading}\n{text}"
             rows[text] += [] if passage in copies else [len(copies)]
             copies[passage].setdefault(chunk.metadata.get("source", ""), chunk)
-    passages, trust = list(copies), trust_in(embeddings)
+    passages, weight_of = list(copies), vector_weight_for(embeddings)
     texts = ["\n".join([*list(copies[passage])[:10], passage]) for passage in passages]
-    keywords, trusts = KeywordIndex(texts), np.array([trust(passage) for passage in passages])
+    keywords = KeywordIndex(texts)
+    passage_weights = np.array([weight_of(passage) for passage in passages])
 
     def blended(query: str, k: int) -> list[tuple[Document, float]]:
         scores, coverage = keywords.z_scores(query), keywords.coverage(query)
-        weights = np.minimum(trust(query) if query.strip() else 0, trusts)
+        weights = np.minimum(weight_of(query) if query.strip() else 0, passage_weights)
         cosines = np.zeros(len(texts))
         if weights.any():
             faiss.omp_set_num_threads(1)  # waking a second thread costs more than one search
@@ -54,12 +55,14 @@ def with_keywords(search: Search, chunks: Sequence[Document], embeddings: Embedd
             # When even the best match lacks most of the query's words, the query is a
             # paraphrase, and the keyword ranking is mostly chance.
             scores *= np.clip(coverage(texts[scores.argmax()]) / MIN_COVERAGE, 1 - weights.max(), 1)
-            mean, spread = _distribution([cosine for _, cosine in found], len(chunks))
-            scores += VECTOR_WEIGHT * weights * (cosines - mean) / spread
+            mean, deviation = _distribution([cosine for _, cosine in found], len(chunks))
+            scores += VECTOR_WEIGHT * weights * (cosines - mean) / deviation
         results, best = [], np.argpartition(-scores, min(k, len(texts)) - 1)[:k]
         for i in sorted(best, key=lambda i: (-scores[i], i)):
-            bar = np.interp(weights[i], [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
-            relevant = bool(cosines[i] * weights[i] >= MIN_COSINE or coverage(texts[i]) >= bar)
+            threshold = np.interp(weights[i], [MIN_COSINE, 1], [MIN_COVERAGE_ALONE, MIN_COVERAGE])
+            relevant = bool(
+                cosines[i] * weights[i] >= MIN_COSINE or coverage(texts[i]) >= threshold
+            )
             files = copies[passages[i]]  # of several copies, the one whose path fits the query
             metadata = files[max(files, key=coverage)].metadata
             where = {key: value for key, value in metadata.items() if key != "heading"}
@@ -77,5 +80,5 @@ def _distribution(best: list[float], total: int) -> tuple[float, float]:
         # Among a few chunks, a tiny difference would otherwise count as a whole deviation.
         return float(np.mean(best)), max(float(np.std(best)), 0.3 / total**0.5)
     high, low = (NormalDist().inv_cdf(1 - rank / total) for rank in (len(best) // 8, len(best)))
-    spread = max(0.01, (best[len(best) // 8] - best[-1]) / (high - low))
-    return best[-1] - low * spread, spread
+    deviation = max(0.01, (best[len(best) // 8] - best[-1]) / (high - low))
+    return best[-1] - low * deviation, deviation

@@ -1,8 +1,8 @@
-"""What keeps a file with a key or a password in it from reaching a model."""
+"""Detecting files that hold a key or a password, so that they never reach a model."""
 
 import re
 
-from agentsteps.documents.blocks import Block, as_line, tidy
+from agentsteps.documents.blocks import Block, as_line, normalize_text
 
 SECRET_NAME = re.compile(  # "client_secret_12.json" or "My passwords", not "password-policy.md"
     r"""(?ix) ([^\W_]+[-_. ])? (?<!trade.)
@@ -29,5 +29,5 @@ _SECRETS = [  # in lower case
 
 def holds_secret(blocks: list[Block]) -> bool:
     lines = ("\n".join(map(as_line, b)) if isinstance(b, list) else str(b) for b in blocks)
-    text = tidy("\n".join(lines)).lower()
+    text = normalize_text("\n".join(lines)).lower()
     return any(re.search(pattern, f"\n{text}\n") for pattern in _SECRETS)

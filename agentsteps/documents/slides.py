@@ -4,7 +4,7 @@ from typing import Any
 
 from lxml import etree
 
-from agentsteps.documents.blocks import BESIDE
+from agentsteps.documents.blocks import SIDE_BY_SIDE
 
 _OOXML = "http://schemas.openxmlformats.org"
 _BLANK_TITLE = f"""<sp xmlns="{_OOXML}/presentationml/2006/main"
@@ -32,7 +32,7 @@ def in_reading_order(xml: bytes) -> bytes:
             boxes = [found for s in row if (found := s.findall("{*}txBody/*/*/{*}t/../.."))]
             if all(len(set(paragraphs)) == 1 for paragraphs in boxes):
                 for text in (paragraphs[0].find("*/{*}t") for paragraphs in boxes[1:]):
-                    text.text = BESIDE + (text.text or "")
+                    text.text = SIDE_BY_SIDE + (text.text or "")
     slide.find(".//{*}spTree").insert(0, etree.fromstring(_BLANK_TITLE))
     return bytes(etree.tostring(slide))
 

@@ -1,4 +1,4 @@
-"""Few files mark where a table or its header starts, so that is told from the layout."""
+"""Few files mark where a table or its header starts, so that is inferred from the layout."""
 
 import csv
 import re
@@ -13,21 +13,21 @@ _AMOUNT = re.compile(r"(?!(19|20)\d\d$)\W{,3}\d[\d,. ]*\W{,2}원?")  # no year, 
 
 
 def parse_csv(text: str) -> Table:
-    """By the separator that gives the most rows of one width. A comma loses a tie, since it is
+    """Use the separator that gives the most rows of one width. A comma loses a tie, since it is
     also a decimal mark. Some programs write tabs with no quoting, so a quote may be plain text."""
     csv.field_size_limit(2**30)
     text = re.sub(r'\A"?sep=.*', "", text)  # a hint for Excel
     check_size(sum(map(text.count, ",;\t|\n")))
 
-    def rows(way: tuple) -> Iterator[list[str]]:
-        return csv.reader(StringIO(text, newline=None), delimiter=way[0], quoting=way[1])
+    def rows(dialect: tuple) -> Iterator[list[str]]:
+        return csv.reader(StringIO(text, newline=None), delimiter=dialect[0], quoting=dialect[1])
 
-    def fit(way: tuple) -> float:
-        widths = Counter(len(row) for row in rows(way) if row)
+    def fit(dialect: tuple) -> float:
+        widths = Counter(len(row) for row in rows(dialect) if row)
         return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
 
-    ways = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;|,"] + [("\t", csv.QUOTE_NONE)]
-    table = list(rows(max(ways, key=fit)))
+    dialects = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;|,"] + [("\t", csv.QUOTE_NONE)]
+    table = list(rows(max(dialects, key=fit)))
     width = max(map(len, table), default=0)
     check_size(len(table) * width)
     return [row + [""] * (width - len(row)) for row in table]
@@ -49,7 +49,7 @@ def as_title(row: list[str]) -> str:
 
 
 def header_rows(table: Table) -> int:
-    """Two, if a cell is merged over two columns, or stands above a group of names that repeats."""
+    """Two, if a cell is merged over two columns, or is above a group of names that repeats."""
     if len(table) < 3:
         return 1
     top, below = table[:2]
@@ -59,8 +59,8 @@ def header_rows(table: Table) -> int:
 
 
 def tables_in(sheet: Table) -> Iterator[Block]:
-    """The rows after an empty one go on with the table above, or start another. Where neither is
-    clear, they stand as they are, under no header."""
+    """The rows after an empty one continue the table above, or start another. If that is
+    unclear, they are kept as they are, with no header."""
     table: Table = []
     titles: Table = []
     columns: set[int] = set()

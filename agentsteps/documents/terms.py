@@ -1,6 +1,6 @@
 """Text, turned into the terms that keyword search matches, with no need to know its language.
 
-A word gives its stem and its runs of a few letters. The runs are what match across the endings
+A word gives its stem and its n-grams (runs of a few letters). The n-grams match despite the endings
 of Turkish, the compounds of German and the particles of Korean, and in scripts with no spaces.
 """
 
@@ -50,7 +50,7 @@ _STEMMERS = {
 
 
 def words(text: str) -> list[str]:
-    if text.isascii():  # the same words as below, several times sooner
+    if text.isascii():  # the same words as below, several times faster
         return re.findall("[a-z]+|[0-9]+", text.lower())
     text = unicodedata.normalize("NFKC", text).casefold()
     return list(_WORD.findall(_OPTIONAL.sub("", text).translate(_SAME_LETTER)))
@@ -72,21 +72,21 @@ def _word_terms(word: str) -> list[str]:
         number = "".join(str(unicodedata.decimal(digit)) for digit in word)
         return [f"={number}", number]
     if _UNSPACED_WORD.match(word):
-        return [*_runs(regex.findall(r"\X", word), 2, "="), *_runs(word, 3)]
+        return [*_ngrams(regex.findall(r"\X", word), 2, "="), *_ngrams(word, 3)]
     if _SYLLABIC_WORD.match(word):
-        return [*_runs(word, 2, "="), *word]
+        return [*_ngrams(word, 2, "="), *word]
     if _HIRAGANA_WORD.match(word):  # mostly endings and particles
-        return _runs(word, 2)
+        return _ngrams(word, 2)
     if _KATAKANA_WORD.match(word):
-        return _runs(word, 2, "=")
+        return _ngrams(word, 2, "=")
     language = _STEMMERS.get(_script(word))
     # A stemmer is cheap to make, and cannot be shared between threads.
     stem = Stemmer.Stemmer(language, 0).stemWord(word) if language else word
     bare = _ACCENT.sub("", unicodedata.normalize("NFD", word)).replace("\u0111", "d")
-    return [f"={stem}", *_runs(f"<{bare}>", 4)]
+    return [f"={stem}", *_ngrams(f"<{bare}>", 4)]
 
 
-def _runs(letters: Sequence[str], length: int, prefix: str = "") -> list[str]:
+def _ngrams(letters: Sequence[str], length: int, prefix: str = "") -> list[str]:
     starts = range(max(1, len(letters) - length + 1))
     return [intern(prefix + "".join(letters[start : start + length])) for start in starts]
 

@@ -1,4 +1,4 @@
-"""What the lessons print. Nothing here is LangChain's: `print` would do, less readably."""
+"""Printing for the lessons. None of this is part of LangChain: plain `print` would work too."""
 
 import sys
 from collections.abc import Iterable
@@ -30,12 +30,12 @@ def title(text: str) -> None:
 
 
 def heading(text: str) -> None:
-    """Open a part of a demonstration."""
+    """Start a section of a demonstration."""
     _print("", Text(printable(text), "bold underline"))
 
 
 def insight(text: str) -> None:
-    """Close a demonstration with the thing to remember."""
+    """End a demonstration with its main point."""
     _print("", Text.assemble(("Key insight: ", "bold blue"), printable(text)))
 
 
@@ -94,7 +94,7 @@ def show_run(events: Iterable[Any]) -> list[BaseMessage]:
             show_piece(event[0].text)
         elif mode == "updates":
             for message in _messages_in(event):
-                if message not in added:  # middleware may hand a message on unchanged
+                if message not in added:  # middleware may return an old message again
                     _show_message(message, already_shown=_take_line())
                     added.append(message)
     _take_line()
@@ -128,7 +128,7 @@ def _messages_in(updates: dict[str, Any]) -> Iterable[BaseMessage]:
 
 
 def _is_notice(message: BaseMessage) -> bool:
-    """Words that no model wrote: ours, or those of ModelCallLimitMiddleware."""
+    """Whether a lesson or ModelCallLimitMiddleware wrote this message, and not a model."""
     from_budget = message.type == "ai" and message.text.startswith("Model call limits exceeded")
     return message.name == "notice" or (from_budget and not message.response_metadata)
 

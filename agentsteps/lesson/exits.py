@@ -27,7 +27,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, GraphRecursionError):
         return "The graph reached its recursion_limit without ending. Look for a loop with no exit."
     if isinstance(error, OutputParserException):
-        return "The model's reply was not in the form asked for. Try again, or change LLM_MODEL."
+        return "The model's reply was not in the expected format. Try again, or change LLM_MODEL."
     return diagnose(error)
 
 
@@ -48,15 +48,15 @@ def clean_exit() -> Iterator[None]:
         err.print("\nStopped.")
         sys.exit(INTERRUPTED)
     except BrokenPipeError:  # as after `| head`
-        _leave(0)
+        _exit_now(0)
     except Exception as error:
         report(error)
         sys.exit(1)
 
 
 @contextmanager
-def prompt_interrupt() -> Iterator[None]:
-    """Give clean-up a moment after Ctrl-C, then leave.
+def quick_exit_on_ctrl_c() -> Iterator[None]:
+    """Give clean-up a moment after Ctrl-C, then force the exit.
 
     LangGraph waits for its worker threads, and one may be blocked on a silent server.
     """
@@ -64,16 +64,16 @@ def prompt_interrupt() -> Iterator[None]:
 
     ended = threading.Event()
 
-    def give_up() -> None:
+    def force_exit() -> None:
         try:
-            if not ended.is_set():  # or clean_exit() has said it
+            if not ended.is_set():  # otherwise clean_exit() has printed it
                 with spinner.out_of_the_way(leaves_line_open=True):
                     err.print("\nStopped.")
         finally:
-            _leave(INTERRUPTED)
+            _exit_now(INTERRUPTED)
 
     def interrupt(*_: object) -> None:
-        timer = threading.Timer(0.8, give_up)
+        timer = threading.Timer(0.8, force_exit)
         timer.daemon = True
         timer.start()
         raise KeyboardInterrupt
@@ -86,6 +86,6 @@ def prompt_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
-def _leave(code: int) -> NoReturn:
+def _exit_now(code: int) -> NoReturn:
     err.show_cursor()
     os._exit(code)

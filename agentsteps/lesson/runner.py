@@ -14,7 +14,7 @@ from agentsteps.base.settings import load_settings
 from agentsteps.base.terminal import tolerate_any_encoding
 from agentsteps.lesson import catalog
 from agentsteps.lesson.display import close_line, read_question, show, title
-from agentsteps.lesson.exits import clean_exit, prompt_interrupt, report
+from agentsteps.lesson.exits import clean_exit, quick_exit_on_ctrl_c, report
 from agentsteps.lesson.spinner import spinner
 from agentsteps.models import prepare_model
 
@@ -56,7 +56,7 @@ def command_line(
     tolerate_any_encoding()
     arguments = _parse(lesson.docstring, question, chat, docs)
     is_demo = not (arguments.question or arguments.chat)
-    with clean_exit(), prompt_interrupt(), spinner.watching():
+    with clean_exit(), quick_exit_on_ctrl_c(), spinner.watching():
         load_settings()
         if model:
             prepare_model()

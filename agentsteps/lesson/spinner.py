@@ -1,4 +1,4 @@
-"""A spinner while a model is at work, so that no wait is silent."""
+"""A spinner that shows while a model call is running."""
 
 import threading
 from collections.abc import Iterator
@@ -54,6 +54,7 @@ class ModelSpinner(BaseCallbackHandler):
 
     @contextmanager
     def out_of_the_way(self, leaves_line_open: bool = False) -> Iterator[None]:
+        """Hide the spinner while this block prints."""
         with self._lock:
             self._live.stop()
             yield
@@ -62,7 +63,7 @@ class ModelSpinner(BaseCallbackHandler):
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """LangChain hands every model call in this block to the spinner."""
+        """Show the spinner during every model call in this block."""
         token = _active.set(self if err.is_terminal else None)
         try:
             yield

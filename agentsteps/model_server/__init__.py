@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from agentsteps.base.environment import read_environment
 from agentsteps.base.loopback import listen
 from agentsteps.base.terminal import out
-from agentsteps.lesson.exits import prompt_interrupt
+from agentsteps.lesson.exits import quick_exit_on_ctrl_c
 from agentsteps.model_server.app import Models, create_app
 from agentsteps.models import chat_model, embedding_model
 
@@ -24,7 +24,7 @@ def serve(port: int) -> None:
             f"Serving {app.state.models.chat_name} at {url}  (Ctrl-C stops it)\n"
             f"In the other program, set OPENAI_BASE_URL={url} and OPENAI_API_KEY=none"
         )
-        with prompt_interrupt():
+        with quick_exit_on_ctrl_c():
             config = uvicorn.Config(
                 app, log_level="critical", ws="none", lifespan="off", timeout_graceful_shutdown=1
             )
@@ -32,7 +32,7 @@ def serve(port: int) -> None:
 
 
 def build_app() -> FastAPI:
-    """Never on a hosted model: any program on this computer could then spend your key."""
+    """Never serve a hosted model: any program on this computer could then spend your key."""
     settings = read_environment()
     fake = (settings.get("LLM_MODEL") or "").lower() == "fake"
     hashed = fake or (settings.get("EMBEDDING_MODEL") or "").lower() == "fake"

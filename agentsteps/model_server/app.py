@@ -1,4 +1,4 @@
-"""The routes, and errors in OpenAI's shape."""
+"""The routes, and errors in OpenAI's format."""
 
 import asyncio
 import base64
@@ -57,9 +57,9 @@ def create_app(models: Models) -> FastAPI:
 
     @app.post("/v1/chat/completions")
     async def complete(request: Request) -> Response:
-        asked = ChatRequest.model_validate_json(await _body(request))
-        completion = Completion(models.chat, models.chat_name, asked)
-        if not asked.stream:
+        parsed = ChatRequest.model_validate_json(await _body(request))
+        completion = Completion(models.chat, models.chat_name, parsed)
+        if not parsed.stream:
             return JSONResponse(await _while_connected(request, completion.whole()))
         chunks = completion.chunks()
         # Until the first chunk is sent, a failure can still have its HTTP status.
@@ -68,12 +68,12 @@ def create_app(models: Models) -> FastAPI:
 
     @app.post("/v1/embeddings")
     async def embed(request: Request) -> Response:
-        asked = EmbeddingRequest.model_validate_json(await _body(request))
-        texts = await asyncio.to_thread(asked.texts)
+        parsed = EmbeddingRequest.model_validate_json(await _body(request))
+        texts = await asyncio.to_thread(parsed.texts)
         vectors: list[Any] = await models.embeddings.aembed_documents(texts)
-        if asked.dimensions not in (None, size := len(vectors[0])):
+        if parsed.dimensions not in (None, size := len(vectors[0])):
             raise ExplainedError(f"These vectors have {size} numbers. Leave `dimensions` out.")
-        if asked.encoding_format == "base64":
+        if parsed.encoding_format == "base64":
             vectors = [base64.b64encode(np.array(v, "<f4").tobytes()).decode() for v in vectors]
         data = [{"object": "embedding", "index": n, "embedding": v} for n, v in enumerate(vectors)]
         usage = {"prompt_tokens": 0, "total_tokens": 0}  # not counted
@@ -126,16 +126,16 @@ async def _body(request: Request) -> bytes:
 
 
 async def _while_connected(request: Request, work: Awaitable[T]) -> T:
-    """After the body, all that a client can send is its leaving. That cancels the work."""
-    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    """Run the work, and cancel it if the client disconnects: the only event after the body."""
+    working, disconnect = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:
-        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([working, disconnect], return_when=asyncio.FIRST_COMPLETED)
         if not working.done():
-            raise HTTPException(499, "The client left.")
+            raise HTTPException(499, "The client disconnected.")
         return working.result()
     finally:
         working.cancel()
-        leaving.cancel()
+        disconnect.cancel()
 
 
 async def _events(first: dict, rest: AsyncIterator[dict]) -> AsyncIterator[str]:

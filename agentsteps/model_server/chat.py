@@ -11,6 +11,8 @@ from langchain_core.messages import AIMessageChunk, convert_to_messages
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel, Field, field_validator
 
+from agentsteps.guards import was_cut_off
+
 
 class Function(BaseModel):
     name: str
@@ -54,13 +56,13 @@ class ChatRequest(BaseModel):
 
     @field_validator("functions")
     @classmethod
-    def _retired(cls, functions: Any) -> None:
+    def _reject_deprecated(cls, functions: Any) -> None:
         if functions:
-            raise ValueError("this field is retired. Use `tools`")
+            raise ValueError("this field is deprecated. Use `tools`")
 
 
 class Completion:
-    """A `response_format` is put to the model as one more tool, whose arguments are the answer."""
+    """A `response_format` reaches the model as one more tool, whose arguments are the answer."""
 
     def __init__(self, model: BaseChatModel, name: str, request: ChatRequest) -> None:
         self.model, self.request = model, request
@@ -148,8 +150,8 @@ class Completion:
             said = None if self.format else content or None  # a client would parse it as JSON
             message = {"role": "assistant", "content": said, "tool_calls": calls}
             return message, "tool_calls"
-        cut_off = self.reply.response_metadata.get("finish_reason") == "length"
-        return {"role": "assistant", "content": content}, "length" if cut_off else "stop"
+        finish = "length" if was_cut_off(self.reply) else "stop"
+        return {"role": "assistant", "content": content}, finish
 
     def _usage(self) -> dict:
         counts: Any = self.reply.usage_metadata

@@ -59,7 +59,7 @@ def test_ctrl_c_keeps_the_batches_that_were_done(monkeypatch, capsys):
             return super().embed_documents(texts)
 
     monkeypatch.setattr(embeddings, "BATCH", 2)
-    monkeypatch.setattr(progress, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(progress, "DELAY_SECONDS", -1)
     calls, model = [], embeddings.CachedEmbeddings(Interrupted(), "name")
     with pytest.raises(KeyboardInterrupt):
         model.embed_documents(list("abcd"))
@@ -126,6 +126,6 @@ def test_the_real_model_gives_unit_vectors_that_do_not_depend_on_the_batch():
     vectors = np.array(model.embed_documents(texts))
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
     assert np.allclose(vectors, [model.embed_query(text) for text in texts], atol=1e-6)
-    trust = embeddings.trust_in(model)
-    assert trust("The library closes at nine.") == 1
-    assert trust("Die Bibliothek schließt abends um neun Uhr.") < 0.4
+    weight_of = embeddings.vector_weight_for(model)
+    assert weight_of("The library closes at nine.") == 1
+    assert weight_of("Die Bibliothek schließt abends um neun Uhr.") < 0.4

@@ -90,7 +90,7 @@ ADMITTED = {
     "text_react": ["lacks ['110']", "lacks ['22', 'meeting']"],
     "prebuilt_agent": ["nothing failed", "too early", "was enough"],
     "web_search": ["It read no source"],
-    "failures": ["no call to spoil", "Wrong: it is 600"],
+    "failures": ["no call to corrupt", "Wrong: it is 600"],
     "approval": ["nothing to approve"],
     "map_reduce": ["lacks ['60', '49', '8:30']"],
     "long_term_memory": ["holds: nothing", *["does not give the name"] * 2],

@@ -79,7 +79,7 @@ def test_the_second_models_failure_names_its_own_setting(run, gateway, monkeypat
     )
 
 
-def test_a_passing_failure_is_retried(run, gateway):
+def test_a_transient_failure_is_retried(run, gateway):
     gateway.queue = [failure(429), failure(500), completion("Here.")]
 
     assert "Here." in run("1", "Go").out

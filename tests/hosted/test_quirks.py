@@ -1,4 +1,4 @@
-"""What chat_model() mends, so that no lesson has to."""
+"""The provider differences that chat_model() handles, so that no lesson has to."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""Rate limits and passing failures, under each real client."""
+"""Rate limits and transient failures, under each real client."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ import step5_react_agent as step5
 from agentsteps import chat_model
 from agentsteps.base.terminal import time_left
 from agentsteps.models.hosted.failure import Failure
-from agentsteps.models.hosted.retries import PATIENCE, RETRIES
+from agentsteps.models.hosted.retries import MAX_WAIT_SECONDS, RETRIES
 from tests.hosted.conftest import BLOCKS
 from tests.mock_server import Response, delta, events
 
@@ -39,7 +39,7 @@ def test_the_waiting_has_a_bound(choice, use, server, run, waits):
     server.queue = [use(choice).rate_limit(50)]
 
     assert "is rate limiting" in run("1", QUESTION).err
-    assert 60 < sum(waits) <= PATIENCE
+    assert 60 < sum(waits) <= MAX_WAIT_SECONDS
     assert len(server.requests) == len(waits) + 1
 
 

@@ -16,8 +16,8 @@ from agentsteps.base.shell import install_command
 from agentsteps.base.terminal import announce
 from agentsteps.models.hosted.retries import RETRIES
 
-CHOSEN_AS = "agentsteps_model"  # in a model's metadata, so that its errors name the right setting
-# Each has a module here, in which LangChain's class of this name is mended.
+MODEL_NAME_KEY = "agentsteps_model"  # in a model's metadata, so errors name the right setting
+# Each provider has a module here, with a subclass of LangChain's class of this name.
 _CLIENTS = {
     "openai": "ChatOpenAI",
     "anthropic": "ChatAnthropic",
@@ -51,7 +51,7 @@ def hosted_chat_model(name: str, settings: Settings, options: dict[str, Any]) ->
         defaults["use_responses_api"] = False  # most compatible servers lack that API
         defaults["stream_chunk_timeout"] = settings.timeout
     options = defaults | _credentials(provider, settings) | options
-    options["metadata"] = {CHOSEN_AS: name, **(options.get("metadata") or {})}
+    options["metadata"] = {MODEL_NAME_KEY: name, **(options.get("metadata") or {})}
 
     with _explained_setup("LLM_MODEL", provider):
         if provider not in _CLIENTS:
@@ -96,7 +96,7 @@ def key_variable(provider: str, settings: Settings) -> str | None:
 
 
 def check_key(variable: str, key: str) -> str:
-    """Return the key, unless it plainly cannot be one."""
+    """Return the key. Raise an error if it is a placeholder or has invalid characters."""
     if _PLACEHOLDER.search(key):
         raise ExplainedError(
             f"{variable} still holds a placeholder. Put your real key in .env, or remove the line."

@@ -1,4 +1,4 @@
-"""What is added to every provider's client: our retries, and no malformed call let through."""
+"""What is added to every provider's client: retries, and a check for malformed tool calls."""
 
 import json
 from collections.abc import AsyncIterator, Iterator
@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
-from agentsteps.guards import mend_calls
+from agentsteps.guards import repair_calls
 from agentsteps.models.hosted.retries import RETRIES, Retries
 
 
@@ -57,15 +57,15 @@ class StreamedReply:
                 reply.invalid_tool_calls += [invalid_tool_call(name=name, args=text, id=call["id"])]
             else:
                 reply.tool_calls += [tool_call(name=name, args=arguments, id=call["id"])]
-        if (mended := mend_calls(reply)) is reply:
+        if (repaired := repair_calls(reply)) is reply:
             return self.held
         rest = whole.message.model_dump(exclude={"tool_call_chunks", "invalid_tool_calls"})
-        rest.update(content=mended.content, tool_calls=mended.tool_calls)
+        rest.update(content=repaired.content, tool_calls=repaired.tool_calls)
         return [whole.model_copy(update={"message": AIMessageChunk(**rest)})]
 
 
 class Client(BaseChatModel):
-    """Goes before the provider's class among the bases. That class's own retries are off."""
+    """A mixin: list it before the provider's class, and turn that class's own retries off."""
 
     retries: int = RETRIES
     reader: ClassVar[type[StreamedReply]] = StreamedReply
@@ -75,17 +75,17 @@ class Client(BaseChatModel):
 
     def _generate(self, *args: Any, **kwargs: Any) -> ChatResult:
         generate = super()._generate  # type: ignore[safe-super]
-        return Retries(self.retries, kwargs).run(lambda: _mended(generate(*args, **kwargs)))
+        return Retries(self.retries, kwargs).run(lambda: _repaired(generate(*args, **kwargs)))
 
     async def _agenerate(self, *args: Any, **kwargs: Any) -> ChatResult:
         generate = super()._agenerate
 
         async def attempt() -> ChatResult:
-            return _mended(await generate(*args, **kwargs))
+            return _repaired(await generate(*args, **kwargs))
 
         return await Retries(self.retries, kwargs).arun(attempt)
 
-    # Words that were shown cannot be taken back, so a stream is retried only until it starts.
+    # A retry would repeat text that was already shown, so only the first chunk is retried.
 
     def _stream(self, *args: Any, **kwargs: Any) -> Iterator[ChatGenerationChunk]:
         stream = super()._stream
@@ -129,9 +129,9 @@ def _metadata(generation: ChatGeneration) -> dict[str, Any]:
     return metadata
 
 
-def _mended(result: ChatResult) -> ChatResult:
+def _repaired(result: ChatResult) -> ChatResult:
     for generation in result.generations:
         if isinstance(reply := generation.message, AIMessage):
             reply.response_metadata = _metadata(generation)
-            generation.message = mend_calls(reply)
+            generation.message = repair_calls(reply)
     return result

@@ -11,24 +11,24 @@ from langchain_core.outputs import ChatGenerationChunk
 from agentsteps.models.hosted.client import StreamedReply, json_object
 
 DELTA = "raw_delta"
-# A thinking model's notes and signatures. Its server refuses a history that lacks them.
+# A reasoning model's reasoning and signatures. Its server rejects a history that lacks them.
 _EXTRAS = ("reasoning_content", "reasoning_details", "extra_content")
-_OF_CALLS = "tool_call_extra_content"
+_CALL_EXTRAS = "tool_call_extra_content"
 
 
 def keep_extras(raw: dict[str, Any], reply: BaseMessage) -> None:
     reply.additional_kwargs |= {name: raw[name] for name in _EXTRAS if raw.get(name) is not None}
     # Gemini signs the first call of a reply.
     if signed := [c["extra_content"] for c in raw.get("tool_calls") or [] if "extra_content" in c]:
-        reply.additional_kwargs[_OF_CALLS] = signed
+        reply.additional_kwargs[_CALL_EXTRAS] = signed
 
 
 def send_back_extras(message: BaseMessage, sent: dict[str, Any]) -> None:
-    if message.response_metadata.get("model_provider") != "openai":  # another server's notes
+    if message.response_metadata.get("model_provider") != "openai":  # from another provider
         return
     kept = message.additional_kwargs
     sent |= {name: kept[name] for name in _EXTRAS if name in kept}
-    for call, extra in zip(sent.get("tool_calls", []), kept.get(_OF_CALLS, []), strict=False):
+    for call, extra in zip(sent.get("tool_calls", []), kept.get(_CALL_EXTRAS, []), strict=False):
         call["extra_content"] = extra
 
 

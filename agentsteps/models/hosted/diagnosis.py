@@ -10,7 +10,7 @@ from langchain_core.language_models import BaseChatModel
 
 from agentsteps.base.errors import no_tool_calling
 from agentsteps.base.settings import Settings, host_of, load_settings
-from agentsteps.models.hosted import CHOSEN_AS, key_variable
+from agentsteps.models.hosted import MODEL_NAME_KEY, key_variable
 from agentsteps.models.hosted.failure import (
     DAILY_LIMIT,
     MALFORMED_CALL,
@@ -42,9 +42,9 @@ def diagnose(error: BaseException) -> str | None:
     owners = (frame.f_locals.get("self") for frame in reversed(frames))
     client = next((each for each in owners if isinstance(each, BaseChatModel | Embeddings)), None)
     if client is None:
-        return f"{type(error).__name__}: {failure.said}"
+        return f"{type(error).__name__}: {failure.message}"
     package = type(client).__module__.partition(".")[0]
-    if model := (getattr(client, "metadata", None) or {}).get(CHOSEN_AS):
+    if model := (getattr(client, "metadata", None) or {}).get(MODEL_NAME_KEY):
         chosen = {settings.strong_model: "LLM_STRONG_MODEL", settings.model: "LLM_MODEL"}
         setting = chosen.get(model, "the name given to chat_model()")
     elif isinstance(client, Embeddings):
@@ -56,9 +56,9 @@ def diagnose(error: BaseException) -> str | None:
     if model is None:
         return (
             f"Your own {type(client).__name__}(...) failed. Check the key, address and model name "
-            f"that your code gives it.\nThe error was: {failure.said}"
+            f"that your code gives it.\nThe error was: {failure.message}"
         )
-    return f"{_advice(failure, setting, model, settings)}\nThe error was: {failure.said}"
+    return f"{_advice(failure, setting, model, settings)}\nThe error was: {failure.message}"
 
 
 def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> str:
@@ -77,10 +77,10 @@ def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> s
     if is_a(exceptions.ModelRateLimitError):
         if (minutes := math.ceil((failure.retry_after() or 0) / 60)) > 1:
             wait = f"{minutes} minutes" if minutes < 120 else f"{math.ceil(minutes / 60)} hours"
-            return f"{server} asks you to wait {wait}. Go on then, or change {setting}."
+            return f"{server} asks you to wait {wait}. Try again then, or change {setting}."
         # Gemini's "retry in" names a few seconds even when the day's quota is gone.
         if mentions(DAILY_LIMIT) and not mentions("try again in"):
-            return f"Today's quota for {name} is used up. Go on tomorrow, or change {setting}."
+            return f"Today's quota for {name} is used up. Try tomorrow, or change {setting}."
         return f"{server} is rate limiting you. Try again later, or change {setting}."
     if is_a(exceptions.ContextOverflowError) or mentions(_OVERFLOW):
         return (
@@ -91,8 +91,8 @@ def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> s
         return f"{server} did not accept the key. Check {key} in .env, and its access to {name}."
     if is_a(exceptions.ModelPermissionDeniedError):
         return (
-            f"Access to {server} was refused. Unless it says why below, the cause may be your "
-            f"region, a proxy, or what {key} may use."
+            f"Access to {server} was refused. If the error below gives no reason, check your "
+            f"region, a proxy, or the permissions of {key}."
         )
     if mentions(r"more system memory|out of memory"):
         return f"{name} does not fit in memory. Lower {context}, or choose a smaller model."
@@ -108,7 +108,7 @@ def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> s
         return f"{server} has no model {name}: it is misspelt or retired. Check {setting}."
     if is_a(exceptions.ModelNotFoundError):
         also = ", and LLM_BASE_URL (most end in /v1)" if on_gateway else ""
-        return f"{server} does not offer {name}. Unless it says why below, check {setting}{also}."
+        return f"{server} does not offer {name}. Read the error below, and check {setting}{also}."
     if is_a(exceptions.ModelTimeoutError):
         return (
             f"{server} did not answer within {settings.timeout} seconds. "
@@ -121,6 +121,6 @@ def _advice(failure: Failure, setting: str, model: str, settings: Settings) -> s
             return "Ollama is not running (or OLLAMA_HOST is wrong). Start it with: ollama serve"
         return f"Cannot reach {server}. Check {address}, or set {setting}=local."
     if is_a(exceptions.ModelAPIError):
-        return f"{server} failed on its side. Try again soon, or change {setting}."
+        return f"{server} had a server error. Try again soon, or change {setting}."
     also = " and LLM_BASE_URL" if on_gateway else ""
-    return f"The request to {server} failed. Unless it says why below, check {setting}{also}."
+    return f"The request to {server} failed. Read the error below, and check {setting}{also}."

@@ -1,4 +1,4 @@
-"""The facts of a failed request, which each client keeps in a place of its own."""
+"""The status, headers and message of a failed request, from any provider's exception."""
 
 import re
 from typing import Any
@@ -17,11 +17,11 @@ _KINDS: dict[int, type[exceptions.ModelError]] = {
 }
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
-# Three refusals that come as 429, and that a minute's wait does not end.
+# Three errors that have status 429, like a rate limit, but that a short wait does not fix.
 NO_CREDIT = r"insufficient.quota|credit balance"
 DAILY_LIMIT = r"per.?day"
 TOO_LARGE = r"request too large"
-# Groq and Gemini drop a tool call that they cannot read. Another try may give a sound one.
+# Groq and Gemini drop a tool call that they cannot read. Another try may give a valid one.
 MALFORMED_CALL = r"tool_use_failed|MALFORMED_FUNCTION_CALL"
 
 
@@ -42,11 +42,13 @@ class Failure:
                 self.status = status
             self.headers = getattr(response, "headers", self.headers)
             body = getattr(cause, "body", None) or getattr(cause, "details", body)
-        self._clues = " ".join([*(f"{type(cause)} {cause}" for cause in self.causes), str(body)])
-        self.said = redact(" ".join((_message_in(body) or str(error)).split()))[:600]
+        self._searchable_text = " ".join(
+            [*(f"{type(cause)} {cause}" for cause in self.causes), str(body)]
+        )
+        self.message = redact(" ".join((_message_in(body) or str(error)).split()))[:600]
 
     def mentions(self, pattern: str) -> bool:
-        return re.search(pattern, self._clues, re.IGNORECASE) is not None
+        return re.search(pattern, self._searchable_text, re.IGNORECASE) is not None
 
     def is_a(self, kind: type[exceptions.ModelError]) -> bool:
         if isinstance(self.causes[0], kind):
@@ -64,7 +66,9 @@ class Failure:
             if re.fullmatch(r"\d+(\.\d+)?", value := self.headers.get(header, "")):
                 return float(value) * _SECONDS[unit]
         amount = r"(\d+(?:\.\d+)?)(ms|[hms])"
-        if asked := re.search(rf"(?:retry in|again in|retryDelay)\W+((?:{amount})+)", self._clues):
+        if asked := re.search(
+            rf"(?:retry in|again in|retryDelay)\W+((?:{amount})+)", self._searchable_text
+        ):
             return sum(float(n) * _SECONDS[unit] for n, unit in re.findall(amount, asked[1]))
         return None
 

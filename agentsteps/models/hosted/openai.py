@@ -1,4 +1,4 @@
-"""OpenAI, and the gateways and servers that copy its chat completions API more or less."""
+"""OpenAI, and the gateways and servers that are compatible with its chat completions API."""
 
 import json
 import re
@@ -53,7 +53,7 @@ class ChatOpenAI(Client, langchain_openai.ChatOpenAI):
             return super().with_structured_output(schema, **options)
         parser, wanted = JsonOutputParser(), schema
         if isinstance(schema, type) and issubclass(schema, BaseModel):
-            # Given the class, the SDK would parse the reply itself, and fail on any thinking.
+            # Given the class, the SDK would parse the reply itself, and fail on a <think> block.
             strict = openai.pydantic_function_tool(schema)["function"]["parameters"]
             wanted = {"name": schema.__name__, "schema": strict, "strict": True}
             parser = PydanticOutputParser(pydantic_object=schema)
@@ -110,7 +110,7 @@ class ChatOpenAI(Client, langchain_openai.ChatOpenAI):
 def _json_in(reply: AIMessage) -> str:
     if calls := [call for call in reply.tool_calls if call["name"] != BROKEN_CALL]:
         return json.dumps(calls[0]["args"])
-    if was_cut_off(reply):  # the parser would close its brackets, and read 25 as 2
+    if was_cut_off(reply):  # the parser would complete the JSON, and could read 25 as 2
         raise OutputParserException("The reply was cut off by the length limit.")
     return re.sub(r'(?s)\A(?!\s*\{\s*").*?</think>', "", reply.text)
 
@@ -118,7 +118,7 @@ def _json_in(reply: AIMessage) -> str:
 def _inspect(response: httpx2.Response) -> None:
     # Blank lines and comments reset the read timeout, so a stalled reply would never end.
     if seconds := response.request.extensions.get("timeout", {}).get("read"):
-        response.stream = _Watched(response.stream, seconds)
+        response.stream = _KeepAliveTimeout(response.stream, seconds)
     if "json" in response.headers.get("content-type", ""):
         _correct_status(response, response.read())
 
@@ -136,18 +136,18 @@ def _correct_status(response: httpx2.Response, body: bytes) -> None:
         response.status_code = code if code in range(400, 600) else 400
 
 
-class _Watched(httpx2.SyncByteStream):
+class _KeepAliveTimeout(httpx2.SyncByteStream):
     def __init__(self, stream: Any, seconds: float) -> None:
         self.stream, self.seconds = stream, seconds
 
     def __iter__(self) -> Iterator[bytes]:
-        heard = time.monotonic()
+        last_data = time.monotonic()
         for data in self.stream:
-            alive = re.search(rb"(?m)^[ \t]*[^:\s]", data)
-            if not alive and time.monotonic() - heard > self.seconds:
+            has_data = re.search(rb"(?m)^[ \t]*[^:\s]", data)
+            if not has_data and time.monotonic() - last_data > self.seconds:
                 raise httpx2.ReadTimeout("The server sent nothing but keep-alives.")
             yield data
-            heard = time.monotonic() if alive else heard
+            last_data = time.monotonic() if has_data else last_data
 
     def close(self) -> None:
         self.stream.close()

@@ -29,8 +29,8 @@ from agentsteps.models.hosted.failure import (
 
 RETRIES = 2
 RATE_LIMIT_RETRIES = 5
-PATIENCE = 180  # seconds of waiting in all, for one request
-_PASSING = (ModelAPIError, ModelConnectionError, ModelTimeoutError)
+MAX_WAIT_SECONDS = 180  # in total, for one request
+_TRANSIENT = (ModelAPIError, ModelConnectionError, ModelTimeoutError)
 
 Result = TypeVar("Result")
 
@@ -42,9 +42,9 @@ _task: ContextVar[asyncio.Task | None] = ContextVar("task", default=None)
 class Retries:
     """The attempts at one request, whose `options` may change between them."""
 
-    def __init__(self, most: int, options: dict[str, Any]) -> None:
+    def __init__(self, max_retries: int, options: dict[str, Any]) -> None:
         self.options = options
-        self.most = 0 if _retrying.get() else most
+        self.max_retries = 0 if _retrying.get() else max_retries
         self.failures = self.rate_limits = 0
         self.waited = 0.0
 
@@ -75,27 +75,29 @@ class Retries:
     def _wait_after(self, error: Exception) -> tuple[float, AbstractContextManager[None]]:
         """How long to wait and what to show meanwhile. Raises the error if no retry can help."""
         failure = Failure(error)
-        if failure.status == 400 and failure.mentions("tool_choice") and self._stop_forcing():
-            announce("This model cannot be made to call a tool, so the choice is left to it.")
+        if failure.status == 400 and failure.mentions("tool_choice") and self._relax_tool_choice():
+            announce("This model cannot be forced to call a tool, so tool_choice is now auto.")
             return 0, nullcontext()
         if failure.is_a(ModelRateLimitError):
             self.rate_limits += 1
-            hopeless = failure.mentions(f"{NO_CREDIT}|{DAILY_LIMIT}|{TOO_LARGE}")
-            again = self.most > 0 and self.rate_limits <= RATE_LIMIT_RETRIES and not hopeless
-            cause, usual = "Rate limit reached", 2.0 ** (self.rate_limits + 1)
+            permanent = failure.mentions(f"{NO_CREDIT}|{DAILY_LIMIT}|{TOO_LARGE}")
+            again = (
+                self.max_retries > 0 and self.rate_limits <= RATE_LIMIT_RETRIES and not permanent
+            )
+            cause, backoff = "Rate limit reached", 2.0 ** (self.rate_limits + 1)
         else:
             self.failures += 1
-            passing = any(map(failure.is_a, _PASSING)) or failure.mentions(MALFORMED_CALL)
-            again = passing and self.failures <= self.most
-            cause, usual = "The request failed", 2.0 ** (self.failures - 2)
-        seconds = failure.retry_after() or usual
+            transient = any(map(failure.is_a, _TRANSIENT)) or failure.mentions(MALFORMED_CALL)
+            again = transient and self.failures <= self.max_retries
+            cause, backoff = "The request failed", 2.0 ** (self.failures - 2)
+        seconds = failure.retry_after() or backoff
         self.waited += seconds
-        if not again or self.waited > PATIENCE:
+        if not again or self.waited > MAX_WAIT_SECONDS:
             raise error
         return seconds, countdown(cause, seconds) if seconds > 1 else nullcontext()
 
-    def _stop_forcing(self) -> bool:
-        """Thinking models refuse "call some tool", which structured output often asks for."""
+    def _relax_tool_choice(self) -> bool:
+        """Reasoning models reject a forced tool call, which structured output often asks for."""
         match self.options.get("tool_choice"):
             case "required":
                 self.options["tool_choice"] = "auto"
@@ -126,7 +128,7 @@ def _interrupted() -> bool:
     return isinstance(error, KeyboardInterrupt) and threading.current_thread() is not main
 
 
-class _NoteTheTask(BaseCallbackHandler):
+class _TaskRecorder(BaseCallbackHandler):
     """An async graph runs a plain `def` node in a thread, which a cancellation does not reach."""
 
     run_inline = True
@@ -136,5 +138,5 @@ class _NoteTheTask(BaseCallbackHandler):
             _task.set(asyncio.current_task())
 
 
-_handler = _NoteTheTask()
-register_configure_hook(ContextVar("note_the_task", default=_handler), inheritable=True)
+_handler = _TaskRecorder()
+register_configure_hook(ContextVar("task_recorder", default=_handler), inheritable=True)
