@@ -22,7 +22,7 @@ FAILURES = {
     "retired model": (failure(400, code="model_decommissioned"), "retired", 1),
     "no quota": (failure(429, code="insufficient_quota"), "no quota", 1),
     "rate limit": (failure(429), "is rate limiting", 1 + RATE_LIMIT_RETRIES),
-    "server error": (failure(503), "on its side", TRIES),
+    "server error": (failure(503), "had a server error", TRIES),
     "overflow": (failure(400, code="context_length_exceeded"), "LLM_CONTEXT_TOKENS", 1),
     "no tools": (failure(400, "mock-model does not support tools"), "text_react", 1),
     "tools not enabled": (failure(400, '"auto" tool choice requires a flag'), "text_react", 1),

@@ -132,7 +132,7 @@ def test_step_3_shows_a_broken_call_as_no_bug(gateway, run):
     assert "Error   Could not run: 'broken_call'" in run("3", "Go").out
 
 
-@pytest.mark.parametrize(("code", "advice"), [(502, "on its side"), ("odd", "request to")])
+@pytest.mark.parametrize(("code", "advice"), [(502, "had a server error"), ("odd", "request to")])
 def test_an_error_sent_with_status_200_is_an_error(code, advice, gateway):
     gateway.queue = [Response({"error": {"message": "Upstream is down", "code": code}})]
     model = chat_model(max_retries=0)
