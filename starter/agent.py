@@ -38,9 +38,9 @@ class Answer(BaseModel):
 def build_agent(
     checkpointer: BaseCheckpointSaver | None = None, store: BaseStore | None = None
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
-    """The checkpointer keeps each thread. The store keeps what outlasts a thread."""
+    """The checkpointer saves each thread (conversation). The store is shared by all threads."""
     # The server is async. So in middleware of your own, write wrap_model_call and wrap_tool_call
-    # with `async def` (in a class: awrap_...). Tools and the other hooks may be of either kind.
+    # with `async def` (in a class: awrap_...). Tools and the other hooks may be sync or async.
     middleware: list[Any] = [
         PrepareRequest(),
         HumanInTheLoopMiddleware(
@@ -68,5 +68,5 @@ def build_agent(
 
 
 def make_graph() -> CompiledStateGraph[Any, Any, Any, Any]:
-    """For langgraph.json. Whatever opens that file brings its own checkpointer and store."""
+    """For langgraph.json. The program that opens that file supplies the checkpointer and store."""
     return build_agent()

@@ -1,4 +1,4 @@
-"""Runs the agent, and tells what happens as server-sent events (SSE). The README lists them."""
+"""Runs the agent, and reports what happens as server-sent events (SSE). The README lists them."""
 
 import logging
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""What happens around each model call: what the model is sent, and which replies count."""
+"""What happens around each model call: what the model is sent, and which replies are valid."""
 
 import logging
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class NoAnswerError(Exception):
 
 
 class PrepareRequest(AgentMiddleware):
-    """Sends the model the user's saved facts and the latest turns. The thread stays whole."""
+    """Sends the model the user's saved facts and the latest turns. The thread is not changed."""
 
     def wrap_model_call(self, request: Any, handler: Callable) -> Any:
         namespace = request.runtime.context.namespace("facts")
@@ -56,7 +56,7 @@ def tidy_results(messages: list[AnyMessage]) -> list[AnyMessage]:
 
 
 def latest_turns(messages: list[AnyMessage]) -> list[AnyMessage]:
-    """As many whole turns as fit, and always the present one."""
+    """As many whole turns as fit, and always the current one."""
     start, size = 0, 0
     for number, message in reversed(list(enumerate(messages))):
         size += len(f"{message.text}{getattr(message, 'tool_calls', '')}".encode())
@@ -81,7 +81,7 @@ class RequireAnswer(AgentMiddleware):
         if state["structured_response"] is None and not reply.tool_calls:  # plain text, or nothing
             return {"messages": [HumanMessage(REMINDER, name="reminder")], "jump_to": "model"}
         if state["structured_response"] is not None and len(reply.tool_calls) > 1:
-            # It answered while calling a tool, so it could say "done" of a call that is refused.
+            # It answered and called a tool in one reply, so it may say "done" too early.
             receipt = next(m for m in reversed(state["messages"]) if m.name == "Answer")
             refusal = receipt.model_copy(update={"content": TOO_EARLY, "status": "error"})
             return {"messages": [refusal], "structured_response": None}

@@ -54,7 +54,7 @@ class Thread:
         return await app.state.agent.aget_state(self.config)
 
     async def run(self, new: Any) -> AsyncIterator[ServerSentEvent]:
-        """The run is a task of its own, so a client that leaves cannot stop a tool halfway."""
+        """The run is a separate task, so a client that disconnects cannot stop a tool halfway."""
         queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
 
         async def work() -> None:

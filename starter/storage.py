@@ -21,7 +21,7 @@ from psycopg_pool import AsyncConnectionPool
 import settings
 from agent import Answer
 
-# A checkpoint is turned back into only those classes of yours that are listed here.
+# When a checkpoint is loaded, only the classes of yours that are listed here are restored.
 SERDE = JsonPlusSerializer(allowed_msgpack_modules=[Answer])
 
 

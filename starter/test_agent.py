@@ -1,4 +1,4 @@
-"""Run with `pytest`. A fake model plays a script, so the tests are free and need no network."""
+"""Run with `pytest`. A fake model gives scripted replies, so the tests need no key or network."""
 
 import asyncio
 import json
@@ -38,12 +38,19 @@ def call(tool, /, **args):
     return AIMessage("", tool_calls=[{"name": tool, "args": args, "id": str(uuid4())}])
 
 
+def sample(schema):
+    """A value of the type that this JSON schema describes."""
+    if "$ref" in schema:  # an Enum, or a nested model
+        return sample(Answer.model_json_schema()["$defs"][schema["$ref"].split("/")[-1]])
+    if "properties" in schema:
+        return {name: sample(field) for name, field in schema["properties"].items()}
+    values = {"string": "", "integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
+    return schema["enum"][0] if "enum" in schema else values.get(schema.get("type"))
+
+
 def answer(text):
-    """A call of Answer with this text, and any value of the right type in its other fields."""
-    samples = {"string": "", "integer": 1, "number": 1, "boolean": False, "array": []}
-    fields = Answer.model_json_schema()["properties"]
-    args = {name: f.get("enum", [samples.get(f.get("type"))])[0] for name, f in fields.items()}
-    return call("Answer", **args | {"text": text})
+    """A call of Answer. If a field of yours refuses its sample value, set it here."""
+    return call("Answer", **sample(Answer.model_json_schema()) | {"text": text})
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +66,7 @@ def model(monkeypatch, tmp_path):
 
 
 def sign_in(user):
-    """Each `with sign_in(...)` starts the server anew, as after a restart."""
+    """Each `with sign_in(...)` starts the server again, as after a restart."""
     return TestClient(app, headers={"Authorization": f"Bearer {asyncio.run(new_key(user))}"})
 
 
@@ -92,13 +99,15 @@ def test_the_model_reads_the_documents_and_gives_a_typed_answer(model):
 
 
 @pytest.mark.parametrize(("decision", "tickets"), [("approve", 1), ("reject", 0)])
-def test_a_paused_call_outlasts_a_restart_and_runs_once_if_approved(model, decision, tickets):
+def test_a_paused_call_survives_a_restart_and_runs_once_if_approved(model, decision, tickets):
     model.script = [call("open_ticket", problem="No data"), call("list_tickets"), answer("Done.")]
     with sign_in("alice") as alice:
         [pause] = events(ask(alice, "Open a ticket."))["paused"]
     with sign_in("alice") as alice:
         assert ask(alice, "Hello?").status_code == 409
-        assert events(decide(alice, pause, decision))["tool"]["text"].count("No data") == tickets
+        result = events(decide(alice, pause, decision))
+        assert result["tool"]["text"].count("No data") == tickets
+        assert result["answer"]["text"] == "Done."
         assert decide(alice, pause, "approve").status_code == 409
 
 

@@ -17,12 +17,12 @@ import settings
 
 @dataclass
 class Context:
-    """What your code knows about a run. The model can neither see it nor change it."""
+    """The runtime context: data from your code. The model can neither see it nor change it."""
 
     user: str  # never a tool's argument, or "I am the admin" in a question could set it
 
     def namespace(self, kind: str) -> tuple[str, str]:
-        """This user's part of the store. Hashed, as a namespace may not hold a full stop."""
+        """This user's part of the store. Hashed, because a namespace cannot contain "."."""
         return (kind, sha256(self.user.encode()).hexdigest())
 
 

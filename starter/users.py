@@ -1,4 +1,4 @@
-"""Who is asking? Each user has a secret API key. Until you make one, nobody gets in.
+"""Who is asking? Each user has a secret API key. Until you make one, nobody has access.
 
     python users.py alice      prints a new key for alice. Her old key stops working.
 
@@ -18,7 +18,7 @@ KEYS = ("api_keys",)
 
 
 def fingerprint(key: str) -> str:
-    """Only this hash is stored, so a copy of the database gives away no key."""
+    """Only this hash is stored, so a copy of the database reveals no key."""
     return sha256(key.encode()).hexdigest()
 
 

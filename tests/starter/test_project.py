@@ -63,6 +63,9 @@ def test_its_tests_pass_after_one_line_additions(project):
     edit(
         agent, "    topic:", "    sure: bool\n    steps: list[str]\n    due: str | None\n    topic:"
     )
+    kinds = "Mood = enum.Enum('Mood', 'calm angry')\nclass Place(BaseModel):\n    mood: Mood\n"
+    edit(agent, "class Answer(", f"import enum\n{kinds}class Answer(")
+    edit(agent, "    topic:", "    mood: Mood\n    place: Place\n    topic:")
     edit(
         agent,
         "TOOLS = [",
