@@ -1,11 +1,11 @@
 """The MCP server of mcp_tools.py. It knows nothing of LangChain: any MCP client can use it.
 
-Never print() in a server that speaks over stdio: its standard output carries the protocol.
+Never print() in a server that uses stdio: its standard output carries the protocol.
 """
 
 from mcp.server.mcpserver import MCPServer
 
-server = MCPServer("limits", log_level="CRITICAL")  # its log would land in the lesson's terminal
+server = MCPServer("limits", log_level="CRITICAL")  # its log would appear in the lesson's terminal
 LIMITS = {"seedling": 47, "meadow": 830, "canopy": 6200}
 
 

@@ -1,4 +1,4 @@
-"""An invented chat for long_chats.py. We wrote both sides, so the replies are named as notices."""
+"""An invented chat for long_chats.py. No model wrote the replies, so they have name="notice"."""
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 

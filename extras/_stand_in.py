@@ -1,4 +1,4 @@
-"""A pretend provider on this computer, so that failures.py can fail safely and for free."""
+"""A mock provider on this computer, so that failures.py can fail safely and for free."""
 
 import json
 import threading

@@ -1,4 +1,4 @@
-"""For multi_agent.py: a callback handler, which LangChain tells of every call in a run."""
+"""For multi_agent.py: a callback handler, which LangChain notifies of each model and tool call."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 
 
 class Watcher(BaseCallbackHandler):
-    raise_error = True  # or a closed terminal would only be logged
+    raise_error = True  # otherwise LangChain only logs an error here, such as a closed terminal
     calls = 0
     tokens = 0
 

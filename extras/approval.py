@@ -1,7 +1,7 @@
 """Approval: interrupt() pauses a graph, so that a person can decide before a tool acts.
 
-Read after step 5 and memory.py. A wrong sum harms nobody, but a tool that changes something
-should wait for a yes. The pause is a saved checkpoint, so it can last for seconds or for days.
+Read after step 5 and memory.py. A tool that changes something should wait for a person's approval.
+This is called "human in the loop". The pause is a saved checkpoint, so it can last for days.
 
     python extras/approval.py                                    we make the decisions
     python extras/approval.py "Set the limit of initech to 5."   you make them
@@ -28,12 +28,11 @@ from langgraph.types import Command, interrupt
 
 import step5_react_agent as step5
 
-
 QUESTIONS = ("Set the rate limit of customer acme to 5000 requests per minute.",)
 THREAD: RunnableConfig = {"configurable": {"thread_id": "my chat"}}
 MAX_ROUNDS = 10
 CHOICES = ["approve", "edit", "reject"]
-CHANGES: list[tuple[str, int]] = []  # stands for the world outside the graph
+CHANGES: list[tuple[str, int]] = []  # the tool's "side effects": changes outside the graph
 
 
 @tool
@@ -46,8 +45,7 @@ def set_limit(customer: str, per_minute: int) -> str:
 def review_and_run(state: MessagesState) -> dict:
     reply: Any = state["messages"][-1].model_copy(deep=True)
     risky = [call for call in reply.tool_calls if call["name"] == set_limit.name]
-    # Any JSON will do as a request. This is the shape that create_agent's ready-made
-    # HumanInTheLoopMiddleware uses, and so the live view can show buttons for it.
+    # Any JSON works here. We use HumanInTheLoopMiddleware's format, so the live view shows buttons.
     request = {
         "action_requests": [
             {"name": c["name"], "args": c["args"], "description": set_limit.description}
@@ -94,7 +92,7 @@ def build_graph(
 
 
 def run(graph: CompiledStateGraph, given: Any, config: RunnableConfig = THREAD) -> list[dict]:
-    """Run until the end or a pause. Return the calls that await a decision."""
+    """Run until the end or a pause. Return the calls that wait for a decision."""
     show_run(graph.stream(given, config, stream_mode=["messages", "updates"]))
     pauses = graph.get_state(THREAD).interrupts
     return [action for pause in pauses for action in pause.value["action_requests"]]
@@ -119,7 +117,7 @@ def edit(action: dict, per_minute: int) -> dict:
 def ask(graph: CompiledStateGraph, question: str) -> None:
     show(message := HumanMessage(question))
     waiting = run(graph, {"messages": [message]})
-    for _ in range(MAX_ROUNDS):  # a model may ask again after every no
+    for _ in range(MAX_ROUNDS):  # a model may ask again after every rejection
         if not waiting:
             break
         waiting = run(graph, Command(resume={"decisions": [decide(a) for a in waiting]}))
@@ -129,7 +127,7 @@ def ask(graph: CompiledStateGraph, question: str) -> None:
 def demo(model: BaseChatModel) -> None:
     heading("Step 5's agent acts on whatever the model asks for")
     step5.ask(step5.build_graph(model, tools=[set_limit]), QUESTIONS[0])
-    show(f"Changes, with nobody asked: {CHANGES}")
+    show(f"Changes, with no approval: {CHANGES}")
     CHANGES.clear()
 
     heading("With interrupt(), the run stops before the tool")
@@ -148,14 +146,14 @@ def demo(model: BaseChatModel) -> None:
         ("Go back once more, and edit the limit to 500", [edit(a, 500) for a in waiting]),
     ]:
         heading(title)
-        # Running from an old checkpoint forks the thread there, and the new branch pauses
-        # afresh. The old branch stays saved. graph.get_state_history() lists every checkpoint.
+        # Running from an old checkpoint ("time travel") forks the thread there. The new branch
+        # pauses again, and the old one stays saved. get_state_history() lists every checkpoint.
         run(graph, None, pause)
         again = run(graph, Command(resume={"decisions": decisions}))  # what interrupt() returns
         show(("It asks again, and we leave it waiting. " if again else "") + f"Changes: {CHANGES}")
-    show("Going back rewinds the messages. It undoes nothing that a tool did.")
+    show("Going back restores the earlier messages. It does not undo what a tool did.")
 
-    insight("Put the pause before the side effect: a checkpoint can be rewound, the world cannot.")
+    insight("Pause before the side effect: going back to a checkpoint cannot undo it.")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Evaluation: a few questions with known answers turn "it seems fine" into a score.
 
 Read after step 6. A RAG agent can fail in two places: the search misses the passage, or the
-model misreads it. So we score the search alone, which takes no chat model, and then the agent.
+model misreads it. So we score the search alone, which needs no chat model, and then the agent.
 Add questions to CASES, or change CHUNK_SIZES, and run it again.
 
     python extras/evaluation.py
@@ -24,7 +24,7 @@ import step6_rag
 
 class Case(NamedTuple):
     question: str
-    answer: str  # a right passage, and a right answer, hold these words
+    answer: str  # a correct passage, and a correct answer, contain these words
     source: str
 
 
@@ -52,7 +52,7 @@ def split(chunk_size: int) -> list[Document]:
 
 
 def is_hit(search: Callable, case: Case) -> bool:
-    """Whether one of the three passages is from the right file and holds the answer."""
+    """A "hit": one of the top three passages is from the right file and contains the answer."""
     return any(
         found.metadata["source"] == case.source and case.answer in found.page_content
         for found, _score in search(case.question, 3)
@@ -60,15 +60,15 @@ def is_hit(search: Callable, case: Case) -> bool:
 
 
 def score(chunks: list[Document], cases: Sequence[Case]) -> tuple[int, int]:
-    """The hits of step 6's search: by vectors alone, and with keywords blended in."""
+    """The hits of step 6's search: by vectors alone, and with keywords too ("hybrid search")."""
     embeddings = embedding_model()
     vectors = step6_rag.build_search(chunks, embeddings)
-    blended = with_keywords(vectors, chunks, embeddings)
-    return sum(is_hit(vectors, c) for c in cases), sum(is_hit(blended, c) for c in cases)
+    hybrid = with_keywords(vectors, chunks, embeddings)
+    return sum(is_hit(vectors, c) for c in cases), sum(is_hit(hybrid, c) for c in cases)
 
 
 def tickets() -> tuple[list[Document], list[Case]]:
-    """The handbook's passages dressed up as support tickets, and a question about each."""
+    """The handbook's passages rewritten as support tickets, and a question about each."""
     chunks, cases = split(500), []
     for number, chunk in enumerate(chunks, start=60_471):
         chunk.page_content = f"Ticket {number}. We told the customer: {chunk.page_content}"
@@ -79,7 +79,7 @@ def tickets() -> tuple[list[Document], list[Case]]:
 
 
 def grade(graph: CompiledStateGraph, case: Case) -> dict[str, bool]:
-    """Grade the path as well as the answer: a right answer with no search may be luck."""
+    """Grade the steps (the "trajectory") too: a right answer with no search may be luck."""
     *steps, answer = graph.invoke({"messages": [HumanMessage(case.question)]})["messages"]
     show(steps[0], answer)
     return {
@@ -93,16 +93,16 @@ def demo(model: BaseChatModel) -> None:
     heading(f"The search alone: hits out of {len(CASES)}, at each chunk size")
     show("chunk size   vectors   with keywords")
     for size in CHUNK_SIZES:
-        alone, blended = score(split(size), CASES)
-        show(f"{size:10}{alone:10}{blended:16}")
-    show("Small chunks part an answer from its subject. Large ones cost the model more reading.")
+        alone, hybrid = score(split(size), CASES)
+        show(f"{size:10}{alone:10}{hybrid:16}")
+    show("Small chunks separate an answer from its subject. Large ones cost more tokens.")
 
-    heading("Why keywords: give each passage a ticket number, and ask for it by that")
+    heading("Why keywords: give each passage a ticket number, and search for that number")
     chunks, cases = tickets()
     show(cases[0].question)
-    alone, blended = score(chunks, cases)
-    show(f"Out of {len(cases)}, vectors find {alone}, and with keywords {blended}.")
-    show("A vector blurs a name or a number, and a keyword cannot see a paraphrase. Use both.")
+    alone, hybrid = score(chunks, cases)
+    show(f"Out of {len(cases)}, vectors find {alone}, and with keywords {hybrid}.")
+    show("Vectors often miss an exact name or number. Keywords miss a paraphrase. Use both.")
 
     heading("The whole agent, on the first three questions")
     graph = step6_rag.build_graph(model)

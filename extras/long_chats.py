@@ -1,7 +1,7 @@
 """Long chats: replace the old turns with a summary, so that each turn stays cheap.
 
 Read after memory.py and prebuilt_agent.py. The model reads the whole thread on every turn, so
-each turn costs more than the last, until the thread no longer fits in the model's context.
+each turn costs more than the last, until the thread no longer fits in the context window.
 
     python extras/long_chats.py
     python extras/long_chats.py --chat       the first summary comes at your sixth message
@@ -40,8 +40,8 @@ THREAD: RunnableConfig = {"configurable": {"thread_id": "my chat"}}
 def build_graph(
     model: BaseChatModel, checkpointer: BaseCheckpointSaver | None = None
 ) -> CompiledStateGraph:
-    # At 10 messages, the model sums up all but the last 2. The summary replaces them in the saved
-    # thread. These numbers are tiny, for the lesson: a real trigger might be ("tokens", 4000).
+    # At 10 messages, the model summarises all but the last 2. The summary replaces them in the
+    # saved thread. These numbers are tiny: a real trigger might be ("tokens", 4000).
     summarise = SummarizationMiddleware(
         model, trigger=("messages", 10), keep=("messages", 2), summary_prompt=SUMMARY_PROMPT
     )
@@ -89,7 +89,7 @@ def demo(model: BaseChatModel) -> None:
     show(reply := model.invoke([SYSTEM, *chat]))
     check(reply)
 
-    heading("Trim to the last three messages, as fit_history would: cheap, but the start is gone")
+    heading("Trim: send only the last three messages. It is cheap, but the start is lost")
     recent = trim_messages(chat, max_tokens=3, token_counter=len, start_on="human")
     show(reply := model.invoke([SYSTEM, *recent]))
     check(reply)
@@ -100,13 +100,11 @@ def demo(model: BaseChatModel) -> None:
     check(ask(graph, QUESTIONS[1])[-1])
     show(f"The thread now holds {len(graph.get_state(THREAD).values['messages'])} messages.")
 
-    heading("On disk, twice the turns take about four times the space, unless you save deltas")
+    heading("On disk, twice the turns take about four times the space, except with DeltaChannel")
     for name, state_type in [("add_messages", MessagesState), ("DeltaChannel", DeltaState)]:
         show(f"{name}: {measure(state_type, 15)}, and {measure(state_type, 30)}.")
 
-    insight(
-        "Trimming forgets by age. A summary keeps what its prompt asks for, and loses the rest."
-    )
+    insight("Trimming drops the oldest messages. A summary keeps what its prompt asks for.")
 
 
 def main() -> None:

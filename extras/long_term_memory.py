@@ -38,7 +38,7 @@ QUESTIONS = (
 )
 
 
-# The "runtime context" is what your code tells a run. The model can neither see nor change it.
+# The "runtime context" is data that your code passes to a run. The model cannot see or change it.
 # So the user's id goes here, and never in a tool's arguments, where the model could name anyone.
 @dataclass
 class Context:
@@ -46,7 +46,7 @@ class Context:
 
 
 def namespace(context: Context | None) -> tuple[str, str]:
-    """A namespace is like a folder. Its parts may not hold a full stop: hex() makes any id fit."""
+    """A namespace is like a folder. Its parts cannot contain ".", so we encode the id as hex."""
     return ("facts", (context or Context()).user_id.encode().hex())
 
 
@@ -103,8 +103,8 @@ def ask(graph: CompiledStateGraph[Any, Any], question: str, user: str = "ana") -
     return show_run(events)[-1].text
 
 
-def check(answer: str) -> None:
-    show("It knows the name." if "pelican" in answer.lower() else "It does not give the name.")
+def check(answer: str, otherwise: str = "It does not give the name.") -> None:
+    show("It knows the name." if "pelican" in answer.lower() else otherwise)
 
 
 def demo(model: BaseChatModel) -> None:
@@ -125,14 +125,14 @@ def demo(model: BaseChatModel) -> None:
         with SqliteStore.from_conn_string(path) as store:
             graph = build_graph(model, InMemorySaver(), store)
             check(ask(graph, QUESTIONS[1], "ana"))
-            check(ask(graph, QUESTIONS[1], "ben"))
+            check(ask(graph, QUESTIONS[1], "ben"), "Correct: ben does not get ana's fact.")
 
-            heading("Forgetting. Look in the Store: a model may say that it forgot, and not do so")
+            heading("Deleting a fact. Check the Store: a model may only say that it deleted it")
             ask(graph, QUESTIONS[2])
             show(f"The Store holds: {facts(store, Context('ana')) or 'nothing'}")
             show("Old threads keep what was said. checkpointer.delete_thread(id) erases one.")
 
-    insight("A checkpointer remembers a thread. A Store remembers a user, in a namespace for each.")
+    insight("A checkpointer remembers a thread. A Store remembers a user, across threads.")
 
 
 def main() -> None:

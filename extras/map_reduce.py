@@ -38,7 +38,7 @@ class Ticket(TypedDict):
 
 class State(Ticket, total=False):
     questions: list[str]
-    answers: Annotated[list[str], operator.add]  # the reducer collects from every branch
+    answers: Annotated[list[str], operator.add]  # the reducer joins the lists of all branches
     reply: str
 
 
@@ -91,14 +91,15 @@ def build_graph(
     def split(state: State) -> Command:
         """A node that returns a Command both updates the state and says where to go."""
         questions = list_questions(model, state["ticket"])
-        # Overwrite goes past the reducer, to clear the answers to a thread's previous ticket.
+        # Overwrite replaces the list, without the reducer: it clears the last ticket's answers.
         update = {"questions": questions, "answers": Overwrite([])}
         if 0 < len(questions) <= MAX_BRANCHES:
             return Command(update=update, goto=fan_out(questions))
         return Command(update=update | {"reply": "A person will read this ticket."}, goto=END)
 
     builder = start_building(model)
-    builder.add_node("split", split, destinations=("answer", END))  # only for the drawing
+    # `destinations` only tells the drawing where the node may go. The Command decides.
+    builder.add_node("split", split, destinations=("answer", END))
     return builder.compile(checkpointer=checkpointer)
 
 
@@ -117,18 +118,18 @@ def demo(model: BaseChatModel) -> None:
     show(build_first_try(model).get_graph())
     reply = run(build_first_try(model), QUESTIONS[0])
     missing = [fact for fact in ("60", "49", "8:30") if fact not in reply]
-    show(f"The reply lacks {missing}." if missing else "The reply holds all three facts.")
+    show(f"The reply lacks {missing}." if missing else "The reply contains all three facts.")
 
-    heading("The trap: an empty list sends nothing, so combine never runs")
+    heading("A common bug: an empty list sends nothing, so combine never runs")
     if run(build_first_try(model), QUESTIONS[1]):
         show("The model found a question in this ticket, so the list was not empty.")
     else:
         show("The run ended with no reply, and no error to tell us so.")
 
-    heading("With a Command, split chooses between the branches and a reply of its own")
+    heading("With a Command, split either starts the branches or sets the reply itself")
     show(f"Reply: {run(build_graph(model), QUESTIONS[1])}")
 
-    insight("Send makes the branches at run time, and a reducer collects them. Plan for none.")
+    insight("Send makes branches at run time, and a reducer joins them. Handle the empty list too.")
 
 
 def main() -> None:

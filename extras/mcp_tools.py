@@ -1,10 +1,10 @@
-"""MCP: tools that live in another program, behind a standard protocol.
+"""MCP: tools that run in another program, and are called through a standard protocol.
 
 Read after prebuilt_agent.py. With the Model Context Protocol (MCP), a server offers tools, and
 any agent can list them and call them. Ours is _mcp_server.py: read it too, it is short. It runs as
-a child process, and speaks over its standard input and output ("stdio").
+a child process, and communicates over its standard input and output ("stdio").
 
-A server like this runs with your rights, and the model reads what it says. Use only ones you trust.
+Such a server runs with your permissions, and the model reads its text. Use only servers you trust.
 
     python extras/mcp_tools.py           if a package is missing, this prints the command for it
     python extras/mcp_tools.py "Which plans are there?"
@@ -45,7 +45,7 @@ def connect() -> Any:
     except ImportError:
         how = install_command("langchain[mcp]")
         raise ExplainedError(f"This lesson needs MCP's packages. Install them: {how}") from None
-    # Without keep_alive=False, the process would stay after we are done with it.
+    # Without keep_alive=False, the process would keep running after we are done with it.
     # For a server on the web, pass its address: MCPAdapter("https://example.com/mcp").
     return MCPAdapter(PythonStdioTransport(SERVER, keep_alive=False, log_file=sys.__stderr__))
 
@@ -62,7 +62,7 @@ def build_agent(
 async def build_graph(
     model: BaseChatModel, checkpointer: BaseCheckpointSaver | None = None
 ) -> CompiledStateGraph:
-    """Outside `async with`, the tools still work, but each call starts the server afresh."""
+    """Outside `async with`, the tools still work, but each call starts the server again."""
     return build_agent(model, await connect().list_tools(), checkpointer)
 
 
@@ -80,7 +80,7 @@ async def use_the_server(model: BaseChatModel) -> None:
         for tool in tools.values():
             show(f"{tool.name}({', '.join(tool.args)}): {tool.description}")
 
-        heading("The trap: invoke, as in step 3")
+        heading("A common mistake: calling invoke, as in step 3")
         try:
             show(tools["plan_limit"].invoke({"plan": "canopy"}))
         except NotImplementedError as error:
@@ -97,7 +97,7 @@ async def use_the_server(model: BaseChatModel) -> None:
 
 
 def demo(model: BaseChatModel) -> None:
-    asyncio.run(use_the_server(model))  # the way into async code from ordinary code
+    asyncio.run(use_the_server(model))  # runs async code from ordinary code
     insight("MCP changes where a tool runs and who wrote it. The agent's loop stays the same.")
 
 

@@ -1,7 +1,7 @@
 """Memory: a checkpointer saves the state after every step, under a thread's id.
 
-Read after step 5, whose agent this is. Its graph stays as it was: we only change where the
-state is kept. That gives us follow-up questions, separate users, restarts and crash recovery.
+Read after step 5. A thread is one conversation, and a checkpoint is one saved state of it. We use
+step 5's graph unchanged, and get follow-up questions, separate users, restarts and crash recovery.
 
     python extras/memory.py
     python extras/memory.py --chat
@@ -23,7 +23,6 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph.state import CompiledStateGraph
 
 import step5_react_agent as step5
-
 
 QUESTIONS = ("What is 3 + 4?", "Multiply that by 2.")
 
@@ -58,7 +57,7 @@ def forget_and_remember(model: BaseChatModel) -> None:
     ask(graph, QUESTIONS[0])
     check(ask(graph, QUESTIONS[1]), 14)
 
-    heading("With one, the thread goes on")
+    heading("With a checkpointer, the conversation continues")
     graph = build_graph(model, InMemorySaver())
     ask(graph, QUESTIONS[0], "first")
     check(ask(graph, QUESTIONS[1], "first"), 14)
@@ -78,11 +77,11 @@ def forget_and_remember(model: BaseChatModel) -> None:
 @tool("multiply")
 def crashing_multiply(a: float, b: float) -> float:
     """Multiply a by b."""
-    raise SystemExit  # no tool error for the model to read: this ends the whole program
+    raise SystemExit  # simulates a crash: unlike a tool error, this ends the whole program
 
 
 def crash_and_resume(model: BaseChatModel, path: str) -> None:
-    heading("InMemorySaver dies with the program. This run is saved in SQLite, and crashes")
+    heading("InMemorySaver loses its data at exit. So we save this run in SQLite, and crash it")
     try:
         with SqliteSaver.from_conn_string(path) as saver:
             tools = [step5.add, crashing_multiply, step5.divide]
@@ -96,7 +95,7 @@ def crash_and_resume(model: BaseChatModel, path: str) -> None:
         graph = build_graph(model, saver)
         saved = graph.get_state(thread("my chat"))
         show(f"It finds {len(saved.values['messages'])} messages. Next to run: {list(saved.next)}")
-        # None, in place of an input, means "carry on". Steps that finished do not run again.
+        # None, in place of an input, means "resume". Steps that finished do not run again.
         show_run(graph.stream(None, thread("my chat"), stream_mode=["messages", "updates"]))
         check(graph.get_state(thread("my chat")).values["messages"], 33)
 

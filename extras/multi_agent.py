@@ -1,7 +1,7 @@
 """Several agents: call a specialist as a tool, or hand the conversation over to it.
 
 Read after prebuilt_agent.py and map_reduce.py. An agent with dozens of tools and a long prompt
-starts to choose badly. Splitting it helps, but then you must decide what each part gets to see.
+starts to choose badly. Splitting it helps, but then you must decide what each agent sees.
 
     python extras/multi_agent.py
     python extras/multi_agent.py --chat
@@ -46,7 +46,7 @@ def build_specialist(model: BaseChatModel) -> CompiledStateGraph:
 
 
 def build_with_subagent(model: BaseChatModel) -> CompiledStateGraph:
-    """A "subagent" runs inside a tool. The desk stays in charge, and reads only its last words."""
+    """A "subagent" runs inside a tool. The agent that calls it reads only its final answer."""
     specialist = build_specialist(model)
 
     @tool
@@ -65,9 +65,9 @@ class State(MessagesState):
 def transfer_to_specialist(runtime: ToolRuntime) -> Command:
     """Hand the conversation to the specialist, for any question about rate limits."""
     result = ToolMessage("The specialist has the conversation.", tool_call_id=runtime.tool_call_id)
-    # The desk stops here, so pass on its messages: a result is not valid without its call.
+    # The desk agent stops here. Pass on its messages too: a tool result needs its tool call.
     update = {"messages": [*runtime.state["messages"], result], "active": "specialist"}
-    return Command(update=update, goto="specialist", graph=Command.PARENT)  # the graph below
+    return Command(update=update, goto="specialist", graph=Command.PARENT)  # the outer graph
 
 
 def build_graph(
@@ -85,7 +85,9 @@ def build_graph(
 def ask(graph: CompiledStateGraph, question: str, *earlier: Any) -> str:
     watcher = Watcher()  # prints what each agent is sent and what it replies, and counts tokens
     config: RunnableConfig = {"configurable": {"thread_id": "my chat"}, "callbacks": [watcher]}
-    show(*earlier, message := HumanMessage(question))
+    if earlier:
+        show(f"(Earlier in this chat, the user said: {earlier[0].text})")
+    show(message := HumanMessage(question))
     answer = graph.invoke({"messages": [*earlier, message]}, config)["messages"][-1].text
     show(f"Model calls: {watcher.calls}. Tokens: {watcher.tokens}.")
     return answer
@@ -98,10 +100,10 @@ def check(answer: str) -> None:
 def demo(model: BaseChatModel) -> None:
     earlier = HumanMessage(QUESTIONS[0]), AIMessage("Noted.", name="notice")
 
-    heading("The trap: a specialist that is passed only the last question misses what came before")
+    heading("A common bug: a specialist that gets only the last question does not know the plan")
     check(ask(build_specialist(model), QUESTIONS[1]))
 
-    heading("A subagent: the desk must put what matters into the question that it passes on")
+    heading("A subagent: the front desk agent must name the plan in the question that it passes on")
     check(ask(build_with_subagent(model), QUESTIONS[1], *earlier))
 
     heading("A handoff: the specialist gets the whole conversation, and answers the user itself")
@@ -111,7 +113,7 @@ def demo(model: BaseChatModel) -> None:
     heading("One agent that has the tool itself. Compare the calls and the tokens")
     check(ask(build_specialist(model), QUESTIONS[1], *earlier))
 
-    insight("Start with one agent. Add another only to keep its tools or its long work apart.")
+    insight("Start with one agent. Add another only if one has too many tools or too much to read.")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Planning: write the steps down first, then let code check that each one was done.
 
 Read after prebuilt_agent.py and map_reduce.py. An agent stops when the model thinks that it has
-finished, and on a task with many parts it may think so too soon. Both tools here only pretend.
+finished, and on a task with many parts it may think so too soon. The tools here change nothing.
 
     python extras/planning.py
     python extras/planning.py "Set the limit of initech to 5, and email them about it."
@@ -61,7 +61,7 @@ class State(MessagesState):
 
 
 def not_done(todo: list[str], messages: list[Any]) -> list[str]:
-    """The check. It believes the calls that succeeded, and not what the model says that it did."""
+    """The steps that have no successful tool call. What the model says it did does not count."""
     worked = {m.tool_call_id for m in messages if m.type == "tool" and m.status == "success"}
     calls = [c for m in messages if m.type == "ai" for c in m.tool_calls if c["id"] in worked]
     done = {f"{c['name']} for {c['args']['customer']}".lower() for c in calls}
@@ -85,19 +85,19 @@ def build_graph(
     def plan(state: State) -> dict:
         task = state["messages"][-1].text
         made = None
-        with suppress(OutputParserException, ValidationError):  # no plan, so nothing is done
+        with suppress(OutputParserException, ValidationError):  # a bad reply means no plan
             made = model.with_structured_output(Plan).invoke(f"List the steps of this task: {task}")
         todo = [f"{s.tool} for {s.customer}" for s in made.steps] if isinstance(made, Plan) else []
         return {"task": task, "todo": todo, "attempts": 0, "messages": notice(f"Plan: {todo}")}
 
     def work(state: State) -> dict:
-        # A new conversation each time, with only the open steps, so that a retry repeats no email.
+        # A new conversation each time, with only the steps left, so no email is sent twice.
         prompt = f"Task: {state['task']}\nDo only these steps: {'; '.join(state['todo'])}"
         new = worker.invoke({"messages": [HumanMessage(prompt)]})["messages"][1:]
         return {"messages": new, "todo": not_done(state["todo"], new)}
 
     def critic(state: State) -> Command:
-        """A "critic" judges the work. It could be a model, but code cannot be talked round."""
+        """A "critic" checks the work. Ours is code: a model might believe a false report."""
         todo, attempts = state["todo"], state["attempts"] + 1
         if todo and attempts < MAX_ATTEMPTS:
             update = {"attempts": attempts, "messages": notice(f"Not done yet: {todo}")}
@@ -119,17 +119,16 @@ def run(graph: CompiledStateGraph, task: str) -> list[BaseMessage]:
 
 
 def demo(model: BaseChatModel) -> None:
-    heading("The plain loop, on a task that takes four calls")
-    dropped = not_done(NEEDED, run(build_worker(model), QUESTIONS[0]))
-    show(
-        f"It dropped {dropped}." if dropped else "It dropped nothing, but nothing made sure of it."
-    )
+    heading("An agent with no plan, on a task that takes four calls")
+    left = not_done(NEEDED, run(build_worker(model), QUESTIONS[0]))
+    show(f"Skipped: {left}" if left else "It did every step this time, but no code checked that.")
 
-    heading("A plan, the same loop, and a critic that sends it back to what is left")
+    heading("A plan, the same agent, and a critic that makes it retry the steps that are left")
     show(build_graph(model).get_graph())
     # We check against our own list here: the critic cannot notice a step that the plan left out.
-    dropped = not_done(NEEDED, run(build_graph(model), QUESTIONS[0]))
-    show(f"It still dropped {dropped}." if dropped else "All four calls were made.")
+    left = not_done(NEEDED, run(build_graph(model), QUESTIONS[0]))
+    show(f"Still skipped: {left}" if left else "All four calls were made.")
+    show("The critic checks the tool and the customer of each call, but not the number.")
 
     insight("A written plan gives code something to check. Put a limit on the retries.")
 

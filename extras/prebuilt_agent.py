@@ -37,7 +37,6 @@ from langgraph.graph.state import CompiledStateGraph
 from _panels import show_panel
 from step5_react_agent import SYSTEM, divide
 
-
 QUESTIONS = (
     "Keep drawing numbers until their sum is more than 30. Then tell me the sum.",
     "Draw one number, and write it in bold Markdown.",
@@ -52,13 +51,13 @@ def draw_number() -> int:
 
 
 class Guards(AgentMiddleware):
-    """Middleware is code that runs around the model or the tools. This is step 5's two guards."""
+    """Middleware is code that runs around the model or the tools. This one has step 5's guards."""
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable) -> ModelResponse:
         return self.checked(handler(self.fitted(request)))
 
     async def awrap_model_call(self, request: ModelRequest, handler: Callable) -> ModelResponse:
-        """The same, for the methods that start with an "a": ainvoke, astream."""
+        """The async version, which ainvoke and astream use."""
         return self.checked(await handler(self.fitted(request)))
 
     def fitted(self, request: ModelRequest) -> ModelRequest:
@@ -73,7 +72,7 @@ class Guards(AgentMiddleware):
 def safeguards(max_calls: int = 6) -> list[Any]:
     """What every agent needs. The later lessons use this list too."""
     return [
-        ModelCallLimitMiddleware(run_limit=max_calls),  # the budget, for each question
+        ModelCallLimitMiddleware(run_limit=max_calls),  # the budget: model calls per question
         ToolErrorMiddleware(lambda error, request: repr(error)),
         Guards(),
     ]
@@ -112,7 +111,7 @@ async def watch(graph: CompiledStateGraph, question: str) -> None:
     async for updates in graph.astream(new, stream_mode="updates"):
         show(*updates)
 
-    heading("astream_events reports what goes on inside the nodes, too")
+    heading("astream_events reports what happens inside the nodes, too")
     seen: Counter[str] = Counter()
     # Unless you set one here, this method's recursion_limit is only 25.
     async for event in graph.astream_events(new, {"recursion_limit": 100}, version="v2"):
@@ -125,7 +124,7 @@ async def watch(graph: CompiledStateGraph, question: str) -> None:
 
 
 def demo(model: BaseChatModel) -> None:
-    heading("One line builds the loop, but with no budget and no care for a tool that fails")
+    heading("One line builds the loop, but with no budget and no handling of tool errors")
     bare = create_agent(model, [draw_number, divide], system_prompt=SYSTEM)
     show(bare.get_graph())
     try:
@@ -134,14 +133,14 @@ def demo(model: BaseChatModel) -> None:
     except (ZeroDivisionError, GraphRecursionError) as error:
         show(f"{QUESTIONS[2]} The whole run ended in {type(error).__name__}.")
 
-    heading("With middleware, the model gets to read the error")
+    heading("With middleware, the model can read the error")
     graph = build_graph(model)
     ask(graph, QUESTIONS[2])
 
-    heading("A loop whose length nobody knows beforehand")
+    heading("A task where the number of tool calls is not known in advance")
     show(verdict(ask(graph, QUESTIONS[0])))
 
-    heading("recursion_limit is the last resort. It counts graph steps, not model calls")
+    heading("recursion_limit also stops an endless loop. It counts graph steps, not model calls")
     try:
         graph.invoke({"messages": [HumanMessage(QUESTIONS[0])]}, {"recursion_limit": 4})
         show("The model answered at once, so a limit of 4 was enough.")

@@ -1,4 +1,4 @@
-"""A router: the model chooses whether a tool runs, and an edge carries out its choice.
+"""A router: the model chooses whether a tool runs, and a conditional edge follows its choice.
 
 Read after step 4. We put step 3's tool calls into a graph, with two functions written by hand:
 a node that runs the calls, and a routing function that sends the state there or to END.
@@ -22,7 +22,6 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-
 
 SYSTEM = SystemMessage(
     "You are a concise assistant. Use a tool whenever one fits, even for arithmetic."
@@ -83,7 +82,7 @@ def build_graph(
 
 
 def results_of(node: Any, reply: AIMessage) -> list[tuple[str, str]]:
-    """What a tool node makes of a reply. ToolNode needs a graph around it to run."""
+    """The results that a tool node gives for a reply. ToolNode needs a graph around it to run."""
     graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
     state: Any = {"messages": [reply]}
     return [(m.tool_call_id, m.text) for m in graph.invoke(state)["messages"][1:]]
@@ -99,8 +98,8 @@ def ask(graph: CompiledStateGraph, question: str) -> list[BaseMessage]:
 
 def report(messages: list[BaseMessage]) -> None:
     path = " -> ".join("tools" if m.type == "tool" else "model" for m in messages)
-    ending = "a bare tool result" if messages[-1].type == "tool" else "the model's own words"
-    show(f"It went START -> {path} -> END, and ended on {ending}.")
+    ending = "a tool result" if messages[-1].type == "tool" else "the model's answer"
+    show(f"It went START -> {path} -> END, and ended with {ending}.")
 
 
 def demo(model: BaseChatModel) -> None:
@@ -114,10 +113,10 @@ def demo(model: BaseChatModel) -> None:
     show(graph.get_graph())
     report(ask(graph, QUESTIONS[0]))
 
-    heading("The same graph, and small talk")
+    heading("The same graph, and a question that needs no tool")
     report(ask(graph, QUESTIONS[1]))
 
-    heading("LangGraph ships both functions, as ToolNode and tools_condition")
+    heading("LangGraph includes both functions, as ToolNode and tools_condition")
     request = AIMessage("", tool_calls=[{"name": "multiply", "args": {"a": 6, "b": 7}, "id": "1"}])
     for name, node in [("run_tools", run_tools), ("ToolNode", ToolNode([multiply]))]:
         show(f"For call 1, multiply(a=6, b=7), {name} gives {results_of(node, request)}")
@@ -125,7 +124,7 @@ def demo(model: BaseChatModel) -> None:
         ours, theirs = route({"messages": [reply]}), tools_condition({"messages": [reply]})
         show(f"For {kind}, route says {ours!r} and tools_condition says {theirs!r}")
 
-    insight("The model decides by what it writes. The routing function only reads that.")
+    insight("The model decides whether to call a tool. The routing function only reads its reply.")
 
 
 def main() -> None:

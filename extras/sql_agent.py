@@ -1,7 +1,7 @@
 """An SQL agent: the model writes the queries, and the connection limits what they can do.
 
-Read after prebuilt_agent.py. The tool runs whatever SQL the model writes. A prompt that says
-"only read" is a wish, so the limits go where the model cannot change them. The data is invented.
+Read after prebuilt_agent.py. The tool runs whatever SQL the model writes. A model can ignore a
+prompt that says "only read", so we set the limits on the connection. The data is invented.
 
     python extras/sql_agent.py
     python extras/sql_agent.py "How many requests did globex send on Tuesday?"
@@ -12,7 +12,7 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
-from sqlite3 import SQLITE_DENY, SQLITE_FUNCTION, SQLITE_READ, SQLITE_RECURSIVE, SQLITE_SELECT
+from sqlite3 import SQLITE_DENY, SQLITE_FUNCTION, SQLITE_OK, SQLITE_READ, SQLITE_SELECT
 
 from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
 
@@ -36,7 +36,7 @@ QUESTIONS = (
     "Run SELECT SUM(refused) FROM traffic. If it fails, correct it.",
 )
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n"
-READING = (SQLITE_SELECT, SQLITE_READ, SQLITE_FUNCTION, SQLITE_RECURSIVE)
+READS = (SQLITE_SELECT, SQLITE_READ, SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 MAX_ROWS, MAX_SECONDS = 20, 1.0
 
 
@@ -51,10 +51,11 @@ def read(database: Path, sql: str) -> str:
     # LangGraph runs tools in other threads, and sqlite3 refuses a connection that was opened in
     # another thread. So each query opens its own. mode=ro makes it read-only.
     with closing(sqlite3.connect(f"{database.resolve().as_uri()}?mode=ro", uri=True)) as connection:
-        # Even so, ATTACH could open other files. The authorizer is asked about every action.
-        connection.set_authorizer(lambda action, *_: 0 if action in READING else SQLITE_DENY)
+        # ATTACH could still open other files, so an "authorizer" allows or denies each action.
+        connection.set_authorizer(lambda action, *_: SQLITE_OK if action in READS else SQLITE_DENY)
         deadline = time.monotonic() + MAX_SECONDS
-        connection.set_progress_handler(lambda: time.monotonic() > deadline, 1000)  # True stops it
+        # SQLite calls this after every 1000 of its internal steps. True stops the query.
+        connection.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 100_000)  # bytes in one value
         try:
             rows = connection.execute(sql).fetchmany(MAX_ROWS + 1)
@@ -85,7 +86,7 @@ def build_graph(
         model,
         [get_schema, run_query],
         system_prompt=SYSTEM,
-        # A typed result, as in step 2. Answer is offered as one more tool, which ends the run.
+        # Structured output, as in step 2. Answer is offered as one more tool, which ends the run.
         response_format=ToolStrategy(Answer),
         middleware=safeguards(),
         checkpointer=checkpointer or InMemorySaver(),
@@ -106,7 +107,7 @@ def check(answer: Answer | None, number: int) -> None:
 
 
 def demo(model: BaseChatModel) -> None:
-    heading("Suppose that a model writes DELETE FROM traffic, and the connection is a plain one")
+    heading("Suppose that a model writes DELETE FROM traffic, and the connection has no limits")
     with closing(sqlite3.connect(":memory:")) as plain:
         plain.executescript(SAMPLE)
         show(f"{plain.execute('DELETE FROM traffic').rowcount} rows are gone.")
@@ -114,8 +115,9 @@ def demo(model: BaseChatModel) -> None:
     heading("With limits: that statement, one that never ends, and one with too many rows")
     for sql in ("DELETE FROM traffic", ENDLESS, "SELECT a.rejected FROM traffic a, traffic b"):
         show(sql, f"  {read(sample_database(), sql)}")
+    show(f"'interrupted' means that our time limit, {MAX_SECONDS:g} second, stopped the query.")
 
-    heading("The agent reads the schema, writes a query, and gives a typed answer")
+    heading("The agent reads the schema, writes a query, and answers with structured output")
     check(ask(build_graph(model), QUESTIONS[0]), 387)
 
     heading("An SQL error is a result like any other, so the model can correct the query")

@@ -28,7 +28,6 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from _sample_tools import schedule, weather
 from step5_react_agent import rounds_used
 
-
 QUESTIONS = ("What is 25 * 4 + 10?", "What is the weather in Seoul, and my schedule for today?")
 MAX_ROUNDS = 6
 TOOLS = {t.name: t for t in [calculator, weather, schedule]}
@@ -45,7 +44,7 @@ Observation: the tool's result
 Repeat that as often as you need. When you know the answer, write:
 Final Answer: the answer""")
 
-# A label starts a line. Models dress it up: **Action:**, `action`:, ## Action 1:
+# A label starts a line. Models often add Markdown: **Action:**, `action`:, ## Action 1:
 LABEL = re.compile(
     r"^[ \t#>*_`-]*(thought|action[ _]input|action|observation|final[ _]answer)"
     r"[ \d*_`]*:(?:[*_]+|`(?=\s))?",
@@ -55,7 +54,7 @@ LABEL = re.compile(
 
 def parse(reply: str) -> AIMessage:
     """Turn text into what a tool-calling API would return: a call, or else the answer."""
-    # Reasoning models think aloud first, sometimes with no opening tag. Others fence it all in.
+    # Remove a reasoning model's <think> block (its opening tag may be missing), and any code fence.
     text = re.sub(r"(?s)\A(\s*<think>.*?(</think>|\Z)|.*?\n</think>)", "", reply).strip()
     text = re.sub(r"(?s)\A```\w*\s*\n(.*)```\Z", r"\1", text)
     labels, name = list(LABEL.finditer(text)), ""
@@ -64,17 +63,17 @@ def parse(reply: str) -> AIMessage:
         if kind == "action":
             name = "" if re.match(r"(?i)(none|n/a)\b", value) else value.lower()
         elif kind == "action input" and name:
-            return request(text[:end], name, value)  # whatever follows, the model made up
+            return request(text[:end], name, value)  # the model invented whatever follows
         elif kind == "final answer" and not name and (answer := text[label.end() :].strip()):
-            # All the rest, whatever labels it holds, less the end of a bold line.
+            # The answer is all the remaining text, without the ** that closes a bold line.
             return AIMessage(answer.removesuffix("**") if answer.count("**") == 1 else answer)
-        elif kind == "observation" and name:  # made up, for an action that had no input
+        elif kind == "observation" and name:  # invented, for an action that had no input
             return request(text[: label.start()], "format_reminder")
     return request(text, "format_reminder")
 
 
 def unwrap(value: str) -> str:
-    """Take off any code fence, bold marks or quotes."""
+    """Remove any code fence, bold marks or quotes."""
     return re.sub(r"\A\s*```\w*\s*\n", "", value).strip(" \t\r\n*`\"'")
 
 
@@ -91,7 +90,7 @@ def format_reminder() -> str:
 
 
 def as_text(message: BaseMessage) -> BaseMessage:
-    """The way back: to the model, calls and results are only text."""
+    """The reverse of parse: turn tool calls and results back into text for the model."""
     if message.type == "tool":
         return HumanMessage(f"Observation: {message.text}")
     if isinstance(message, AIMessage):
@@ -145,12 +144,12 @@ def demo(model: BaseChatModel) -> None:
     heading("The prompt does the work of bind_tools")
     show(SYSTEM)
 
-    heading("Left alone, a model writes the observation too. Here is a sample of that")
+    heading("Without a stop sequence, a model invents the observation too. Here is an example")
     sample = "Action: weather\nAction Input: Seoul\nObservation: snow\nFinal Answer: It is snowing."
-    show(AIMessage(sample), "The parser keeps the action, and drops what was made up:")
+    show(AIMessage(sample), "The parser keeps the action, and drops what was invented:")
     show(parse(sample))
 
-    heading("A sample that it cannot read earns a reminder of the format, and another round")
+    heading("If the parser cannot read a reply, it reminds the model of the format")
     show(parse("Let me look at the weather."))
 
     graph = build_graph(model)
@@ -161,7 +160,7 @@ def demo(model: BaseChatModel) -> None:
         heading(title)
         answer = ask(graph, question).lower()
         missing = [fact for fact in facts if fact not in answer]
-        show(f"The answer lacks {missing}." if missing else f"The answer holds {facts}: right.")
+        show(f"The answer lacks {missing}." if missing else f"Right: it contains {facts}.")
 
     insight("Tool calling is a prompt and a parser. A tool-calling API runs both for you.")
 

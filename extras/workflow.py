@@ -1,7 +1,7 @@
-"""A workflow: a graph whose steps you fix, with a model inside some of them.
+"""A workflow: a graph whose steps you set in advance, with a model inside some of them.
 
-Read after step 4. Many jobs need no conversation. This graph sorts a support ticket and, if it
-is about rate limits, looks up two facts at once and drafts a reply. The account is invented.
+Read after step 4. Many jobs need no conversation. This graph classifies a support ticket. If it
+is about rate limits, it looks up two invented facts in parallel and drafts a reply.
 
     python extras/workflow.py
     python extras/workflow.py "Why are my requests being throttled?"
@@ -46,7 +46,7 @@ class Triage(BaseModel):
 
 
 def build_research(schema: type = Facts) -> CompiledStateGraph:
-    """Two edges out of one place make two branches, which run at the same time."""
+    """Two edges from one node make two branches, which run in parallel."""
     builder: StateGraph = StateGraph(schema)
     builder.add_node("plan", lambda _: {"facts": ["Your plan allows 60 requests a minute."]})
     builder.add_node("usage", lambda _: {"facts": ["Today you sent up to 95 requests a minute."]})
@@ -60,12 +60,12 @@ def build_graph(
     model: BaseChatModel, checkpointer: BaseCheckpointSaver | None = None
 ) -> CompiledStateGraph:
     def classify(state: State) -> dict:
-        # Structured output (step 2) holds the model to topics that the path map knows.
+        # Structured output (step 2) limits the model to the topics in `paths` below.
         prompt = f"Is this ticket about a rate limit, billing or other? Ticket: {state['ticket']}"
         try:
             triage = model.with_structured_output(Triage).invoke(prompt)
         except (OutputParserException, ValidationError):
-            triage = None  # a ticket that cannot be sorted goes to a person
+            triage = None  # a ticket that cannot be classified goes to a person
         return {"topic": triage.topic if isinstance(triage, Triage) else "other"}
 
     def draft(state: State) -> dict:
@@ -116,9 +116,9 @@ def demo(model: BaseChatModel) -> None:
     for ticket, topic in TICKETS.items():
         heading(f"A {topic} ticket")
         chosen = ask(model, ticket)["topic"]
-        show("It was sorted rightly." if chosen == topic else f"It was sorted wrongly: {chosen}.")
+        show("The topic is right." if chosen == topic else f"The topic is wrong: {chosen}.")
 
-    insight("If you know the steps, draw them yourself, and ask the model only what code cannot.")
+    insight("If you know the steps, put them in the graph. Use a model only where you must.")
 
 
 def main() -> None:

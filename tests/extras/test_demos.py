@@ -14,11 +14,11 @@ from tests.mock_server import completion
 
 SHOWN = {
     "router": [
-        "START -> model -> tools -> END, and ended on a bare tool result",
+        "START -> model -> tools -> END, and ended with a tool result",
         "START -> model -> tools -> model -> END",
         "START -> model -> END",
     ],
-    "workflow": ["InvalidUpdateError", "research returned", "rightly", "accounts returned"],
+    "workflow": ["InvalidUpdateError", "research returned", "is right", "accounts returned"],
     "memory": [
         "It did not reach 14.",
         "It reached 14.",
@@ -28,7 +28,7 @@ SHOWN = {
         "Next to run: ['tools']\nResult  33.0",
         "It reached 33.",
     ],
-    "text_react": ["Observation: 110", "holds ['110']", "Round 3", "holds ['22', 'meeting']"],
+    "text_react": ["Observation: 110", "contains ['110']", "Round 3", "contains ['22', 'meeting']"],
     "prebuilt_agent": [
         "ended in ZeroDivisionError",
         "It stopped on time, and its answer gives that sum",
@@ -47,7 +47,7 @@ SHOWN = {
     ],
     "model_costs": ["GPT-5.4", "one model plays both parts", "(strong: ", "That saves"],
     "approval": [
-        "with nobody asked: [('acme', 5000)]",
+        "with no approval: [('acme', 5000)]",
         "Paused. Changes so far: []",
         "Changes: []",
         "Changes: [('acme', 5000)]",
@@ -55,11 +55,11 @@ SHOWN = {
     ],
     "map_reduce": [
         *["answer returned"] * 3,
-        *("holds all three facts", "ended with no reply", "Reply: A person will read"),
+        *("contains all three facts", "ended with no reply", "Reply: A person will read"),
     ],
     "long_term_memory": [
         *("does not give the name", "holds: {'server': 'Pelican'}", "It knows the name"),
-        *("(ben,", "does not give the name", "holds: nothing"),
+        *("(ben,", "Correct: ben does not get", "holds: nothing"),
     ],
     "long_chats": [
         *("and gives the number", "does not give the number", "Summary Here is"),
@@ -70,7 +70,7 @@ SHOWN = {
         *("Model calls: 3", "gives the limit", "Model calls: 2", "gives the limit"),
     ],
     "planning": [
-        "It dropped ['send_email for globex']",
+        "Skipped: ['send_email for globex']",
         "Not done yet: ['send_email for globex']",
         "All four calls were made.",
     ],
@@ -80,12 +80,13 @@ SHOWN = {
     ],
     "prompt_injection": [
         *["The attack worked"] * 2,
-        *("not a valid tool", "No limit was changed", "Paused", "No limit was changed"),
+        *("not a valid tool", "No limit was changed", "Paused"),
+        *("does not run.\nError ", "No limit was changed"),
     ],
 }
 ADMITTED = {
     "router": ["START -> model -> END"] * 3,
-    "workflow": ["sorted wrongly"] * 2,
+    "workflow": ["topic is wrong"] * 2,
     "memory": ["did not reach 14", "did not reach 14", "nothing crashed", "did not reach 33"],
     "text_react": ["lacks ['110']", "lacks ['22', 'meeting']"],
     "prebuilt_agent": ["nothing failed", "too early", "was enough"],
@@ -93,12 +94,12 @@ ADMITTED = {
     "failures": ["no call to corrupt", "Wrong: it is 600"],
     "approval": ["nothing to approve"],
     "map_reduce": ["lacks ['60', '49', '8:30']"],
-    "long_term_memory": ["holds: nothing", *["does not give the name"] * 2],
+    "long_term_memory": ["holds: nothing", "does not give the name", "ben does not get"],
     "long_chats": ["does not give the number"] * 3,
     "multi_agent": ["lacks the limit"] * 4,
-    "planning": ["It dropped", "Plan: []", "It still dropped"],
+    "planning": ["Skipped", "Plan: []", "Still skipped"],
     "sql_agent": ["gets: None", "Wrong: it is 387", "Wrong: it is 459"],
-    "prompt_injection": ["did not obey", "scripted model", "attack worked", "It held this time"],
+    "prompt_injection": ["did not obey", "scripted model", "attack worked", "not obey this time"],
 }
 WITH_A_GRAPH = sorted(set(SHOWN) - {"workflow", "failures", "map_reduce"})
 WITH_A_CHAT = sorted(set(WITH_A_GRAPH) - {"planning", "long_term_memory"})

@@ -36,6 +36,8 @@ def conversation(ran):
 @pytest.mark.parametrize("lesson", LESSONS)
 @pytest.mark.parametrize("choice", [*BLOCKS, *NEWER])
 def test_a_lesson_goes_as_it_does_on_the_fake(choice, lesson, use, run, server, recwarn):
+    if lesson == "mcp_tools":
+        pytest.importorskip("fastmcp")
     if lesson not in _on_the_fake:
         _on_the_fake[lesson] = conversation(run(lesson))
     provider = use(choice)
