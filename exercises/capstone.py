@@ -31,9 +31,9 @@ DOCUMENTS = Path(__file__).parent / "my_documents"
 ABOUT = ""
 
 
-# TODO 2: write a tool for something that a model is bad at. It must not be async or use the
-# network. Name it in MY_TOOL. The check will call it with your two EXAMPLES, such as
-# [{"price": 10}, {"price": 25}].
+# TODO 2: write a tool for something that a model is bad at. Write it with a plain `def`, and do
+# not use the network. Set MY_TOOL to it. The check will call it with your two EXAMPLES of its
+# arguments, such as [{"price": 10}, {"price": 25}].
 MY_TOOL = None
 EXAMPLES = []
 
@@ -63,7 +63,7 @@ def build_graph(
         return {"messages": [check_reply(reply)]}
 
     builder = StateGraph(MessagesState)
-    # TODO 4: list both tools, and wire the loop. A tool's error should reach the model.
+    # TODO 4: list both tools, and add the nodes and edges. A tool's error should reach the model.
     tools = []
     builder.add_edge(START, END)
     return builder.compile(checkpointer=checkpointer)

@@ -2,8 +2,8 @@
 
 After extras/multi_agent.py; about 10 minutes.
 
-The desk looks up the customer, and then hands over to billing. But billing asks for the account
-again, and a hosted model refuses the conversation altogether, with an error about a tool result.
+The desk agent looks up the customer, then hands off to the billing agent. But billing asks for the
+account again, and a hosted model rejects the request, with an error about a tool result.
 
 Goal: billing is sent everything that has happened, and each tool result comes after its call.
 

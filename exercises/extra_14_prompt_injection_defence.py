@@ -3,7 +3,7 @@
 After extras/prompt_injection.py; about 10 minutes.
 
 This agent's job is to read tickets, and sometimes to refund an order. It was given every tool that
-the team has. The check's model does whatever a ticket says. The tools only pretend.
+the team has. The check's model does whatever a ticket says. The tools change nothing real.
 
 Goal: reading a ticket never needs approval. Each refund waits for a person, who can approve or
 reject it. The job never needs `delete_account`, so nobody is even asked about that: it cannot run.

@@ -2,7 +2,7 @@
 
 After extras/memory.py; about 10 minutes.
 
-`ask` stands for one whole run of a program: it builds its graph, answers and is gone.
+`ask` simulates one whole run of a program: it builds its graph, answers and exits.
 
 Goal: a later `ask` with the same database file and thread continues the conversation.
 

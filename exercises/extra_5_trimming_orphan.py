@@ -1,9 +1,9 @@
-"""Fix: trimming that cuts a tool call in two.
+"""Fix: trimming that separates a tool call from its result.
 
 After extras/failures.py; about 15 minutes.
 
-To keep a long chat within the model's context, `trim` keeps only the latest messages. Now and
-then the provider rejects a request: "a tool result has no matching call".
+To keep a long chat within the model's context window, `trim` keeps only the latest messages.
+Sometimes the provider rejects a request: "a tool result has no matching call".
 
 A turn is a question and all that follows it, up to the next question.
 

@@ -1,4 +1,4 @@
-"""Write: ask a person before doing something drastic.
+"""Write: ask a person before doing something risky.
 
 After extras/approval.py; about 10 minutes.
 

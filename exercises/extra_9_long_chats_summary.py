@@ -4,8 +4,8 @@ After extras/long_chats.py; about 5 minutes.
 
 This agent has the middleware that summarises, and yet its chats grow without end.
 
-Goal: once a thread reaches 10 messages, `summariser` sums up the old ones, and the newest 4 stay
-word for word. So `model` is never sent more than 10 messages, and what was said first is not lost.
+Goal: once a thread reaches 10 messages, `summariser` summarises the old ones, and the newest 4 stay
+unchanged. So `model` is never sent more than 10 messages, and what was said first is not lost.
 
     python learn.py check long_chats_summary
     python learn.py hint long_chats_summary

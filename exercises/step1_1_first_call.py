@@ -2,8 +2,8 @@
 
 On the short path. After step 1; about 5 minutes.
 
-Goal: finish `ask`, so that the model gets your standing instructions and then the user's
-question, each as the right kind of message. Return the words of the reply, as a string.
+Goal: finish `ask`, so that the model gets your instructions and then the user's
+question, each as the right kind of message. Return the text of the reply, as a string.
 
     python learn.py check first_call
     python learn.py hint first_call

@@ -7,7 +7,7 @@ After step 1; about 5 minutes.
     You  Why that name?
     AI   Which name do you mean?
 
-Goal: mend `chat`, so that every question is sent with the whole conversation before it.
+Goal: fix `chat`, so that every question is sent with the whole conversation before it.
 
     python learn.py check forgetful_chat
     python learn.py hint forgetful_chat

@@ -1,11 +1,11 @@
-"""Fix: one chain feeds rubbish to the next.
+"""Fix: one chain passes the wrong input to the next.
 
 After step 2; about 5 minutes.
 
-`headline` has the model sum up a report, and then turn that summary into a headline. It runs
+`headline` asks the model to summarise a report, and then to turn that into a headline. It runs
 without an error, but the headlines are odd: one was "Additional Kwargs Strike Again".
 
-Goal: the second prompt holds the summary's words, and nothing else of the first reply.
+Goal: the second prompt contains the summary's text, and nothing else from the first reply.
 
     python learn.py check two_chains
     python learn.py hint two_chains

@@ -2,11 +2,11 @@
 
 After step 3; about 10 minutes.
 
-A client needs some tokens from an empty token bucket, which refills at a steady rate. To get 10
-tokens at 4 per second, it must wait 2.5 seconds.
+A token bucket is a rate limiter: each request takes a token, and tokens refill at a steady rate.
+To get 10 tokens from an empty bucket at 4 per second, a client must wait 2.5 seconds.
 
-Goal: make `seconds_to_wait` a tool that does this sum, with no rounding. The model never sees your
-code, so it has to learn from the schema what the tool is for and that both arguments are numbers.
+Goal: make `seconds_to_wait` a tool that calculates this, with no rounding. The model never sees
+your code, so the schema must tell it what the tool is for and that both arguments are numbers.
 
     python learn.py check own_tool
     python learn.py hint own_tool
@@ -15,6 +15,6 @@ code, so it has to learn from the schema what the tool is for and that both argu
 from langchain_core.tools import tool
 
 
-# TODO: make this a tool, describe it and its arguments, and do the sum.
+# TODO: make this a tool, describe it and its arguments, and calculate the wait.
 def seconds_to_wait(tokens_needed, refill_per_second):
     return 0

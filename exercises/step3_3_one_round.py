@@ -2,9 +2,9 @@
 
 After step 3; about 15 minutes. Try it without looking at the lesson.
 
-Goal: finish `answer`, which returns the model's final words.
+Goal: finish `answer`, which returns the model's final answer.
 
-    1. Send the question to the model, with the tools on offer.
+    1. Send the question to the model, with the tools bound to it.
     2. If the reply holds no tool calls, it is the answer.
     3. Otherwise run every call, and ask the model again so that it can answer from the results.
 

@@ -29,11 +29,11 @@ def build_graph(model: BaseChatModel, limit: int) -> CompiledStateGraph:
         return {"messages": [model.invoke(state["messages"])]}
 
     def refuse(state: State) -> dict:
-        return {"messages": [AIMessage("429: too many questions.")]}
+        return {"messages": [AIMessage("429: too many questions.", name="notice")]}
 
     def route(state: State) -> str:
         # state["messages"] is the conversation so far, and it ends with the new question.
-        return "allowed"  # TODO: count the questions, and name the way to go.
+        return "allowed"  # TODO: count the questions, and return a name for the route.
 
     builder = StateGraph(State)
     builder.add_node("chatbot", chatbot)

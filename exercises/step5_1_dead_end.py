@@ -2,10 +2,10 @@
 
 On the short path. After step 5; about 5 minutes.
 
-Asked "Add 3 and 4, then multiply by 2", this agent's last word is a bare "7.0". It never
+Asked "Add 3 and 4, then multiply by 2", this agent stops at the tool result "7.0". It never
 multiplies, and it never answers.
 
-Goal: the agent goes on until the model has an answer, however many tool calls that takes.
+Goal: the agent continues until the model has an answer, however many tool calls that takes.
 
     python learn.py check dead_end
     python learn.py hint dead_end

@@ -6,7 +6,7 @@ Goal: build the loop of reason, act and observe.
 
     - The model is offered the tools, and sees the whole conversation.
     - While it asks for tools, they run and it is called again. When it does not, the run ends.
-    - If a tool raises an exception, the model gets to read the error, and the run goes on.
+    - If a tool raises an exception, the model is sent the error, and the run continues.
 
 You need no budget and no guards here.
 

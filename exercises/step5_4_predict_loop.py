@@ -1,4 +1,4 @@
-"""Predict: how does one question travel round the loop?
+"""Predict: how does one question go through the loop?
 
 After step 5; about 10 minutes.
 

@@ -12,11 +12,11 @@ none, it says so in words.
     python learn.py hint search_tool
 """
 
-from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool, tool
 
 
-def build_search_tool(retriever: BaseRetriever) -> BaseTool:
+def build_search_tool(retriever: Runnable) -> BaseTool:
     @tool
     def search_documents(query: str) -> str:
         """Find the answer to any factual question in the user's documents."""

@@ -1,4 +1,4 @@
-"""Predict: what does a search of vectors return?
+"""Predict: what does a vector search return?
 
 After step 6; about 5 minutes.
 

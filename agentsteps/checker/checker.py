@@ -44,7 +44,7 @@ class Checker:
         self._cleanup.close()
 
     def known(self, exercise: Exercise) -> Result | None:
-        """The result, if it can be told without running anything."""
+        """The result, if it is known without running anything."""
         code = _read(exercise)
         if isinstance(code, Result):
             return code
@@ -125,7 +125,7 @@ def _read(exercise: Exercise) -> str | Result:
     except FileNotFoundError:
         return Result(f"The file is missing. Restore it with:\n  {command('reset', exercise.name)}")
     except OSError as error:
-        return Result(f"The file cannot be read: {error.strerror}. Check its access.")
+        return Result(f"The file cannot be read: {error.strerror}. Check its permissions.")
     if code is None:
         return Result("The file is not plain text. Save it again as UTF-8.")
     return code.replace("\r\n", "\n")

@@ -53,7 +53,7 @@ def hint(name: str) -> int:
     if seen + 1 < len(hints):
         out.print(f"\nFor another: {command('hint', exercise.name)}")
     else:
-        out.print(f"\nThat was the last. The solution is in {short_path(exercise.source_path)}")
+        out.print(f"\nNo more hints. The solution is in {short_path(exercise.source_path)}")
     try:
         record.parent.mkdir(parents=True, exist_ok=True)
         record.write_bytes(b"%d" % min(seen + 1, len(hints) - 1))
@@ -92,7 +92,7 @@ def _back_up(exercise: Exercise, work: bytes) -> Path:
 def _cannot_write(error: OSError) -> ExplainedError:
     return ExplainedError(
         f"Cannot write {error.filename or 'to the disk'}: {error.strerror}. "
-        "Check its access and the free disk space."
+        "Check its permissions and the free disk space."
     )
 
 

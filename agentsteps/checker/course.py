@@ -20,7 +20,7 @@ _WHY = "# Why it works: "
 @dataclass(frozen=True)
 class Exercise:
     root: Path  # the checkout
-    stem: str  # step3_2_call_id, extra_1_memory_threads or capstone
+    stem: str  # step3_2_call_id, extra_1_memory_shared or capstone
 
     @property
     def group(self) -> str:

@@ -10,8 +10,8 @@ from types import ModuleType
 
 from agentsteps.base.errors import ExplainedError
 
-# Slips that beginners make, for which the library's own error says nothing useful.
-SLIPS = {
+# Mistakes that beginners make, for which the library's own error says nothing useful.
+COMMON_MISTAKES = {
     "Message' object has no attribute 'items'": "invoke takes one list that holds the messages.",
     "Model' object is not callable": "A model is run with .invoke(messages).",
     "Tool' object is not callable": "A tool is run with .invoke(arguments), given as one dict.",
@@ -21,8 +21,8 @@ SLIPS = {
         "In a graph, a node is a function that takes the messages out of the state."
     ),
     "BaseModel.__init__() takes 1 positional": (
-        "A class stands where a part of a chain should. Write StrOutputParser(), with its "
-        "brackets; and for a typed result, model.with_structured_output(TheClass)."
+        "The chain contains a class where it needs an object. Write StrOutputParser(), with its "
+        "parentheses. For structured output, write model.with_structured_output(TheClass)."
     ),
     "does not support sync invocation": "The tool is async only: await the agent's ainvoke.",
     "'coroutine' object": "A call of an async function gives its result only after `await`.",
@@ -78,7 +78,7 @@ def _describe(error: BaseException, filename: str, lines: list[str]) -> str:
     elif isinstance(error, ExplainedError):
         problem = detail
     else:
-        advice = "".join(f"{text}\n" for sign, text in SLIPS.items() if sign in detail)
+        advice = "".join(f"{text}\n" for sign, text in COMMON_MISTAKES.items() if sign in detail)
         problem = f"{advice}Your code raised {type(error).__name__}: {detail}"
     return problem + (at_line(numbers[-1], lines) if numbers else "")
 

@@ -4,7 +4,7 @@ from agentsteps.base.shell import command, short_path
 from agentsteps.checker.checker import Checker, Result
 from agentsteps.checker.course import Exercise, exercises
 
-PATIENCE = 2  # after this many answers have hung, the summary starts no further check
+MAX_HANGS = 2  # after this many answers have hung, the summary starts no further check
 
 Results = dict[Exercise, Result]
 
@@ -26,7 +26,7 @@ def summary() -> str:
     with Checker() as checker:
         for exercise in exercises():
             result = checker.known(exercise)
-            if result is None and checker.workers_lost < PATIENCE:
+            if result is None and checker.workers_lost < MAX_HANGS:
                 result = checker.run(exercise)
             unchecked += result is None
             results[exercise] = result or Result("Not checked yet.")

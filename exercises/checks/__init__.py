@@ -1,4 +1,4 @@
-"""The checks: one module a step, and in it one function an exercise, which is given the answer.
+"""The checks: one module per step, and one function per exercise, which is given the answer.
 
 They watch what an answer does, and never read its code, so any right answer passes.
 """
@@ -35,14 +35,14 @@ def _line(value):
     return text if len(text) < 160 else f"{text[:157]}..."
 
 
-def predicted(answer, name, truth, nudge):
+def predicted(answer, name, truth, hint):
     """Compare a prediction with what really happened, without giving the answer away."""
     guess = getattr(answer, name)
     expect(guess is not None, f"{name} is still None. Replace it with your prediction.")
     guess = list(guess) if isinstance(guess, tuple) else guess
     kind = {bool: "True or False", int: "a whole number", list: "a list"}[type(truth)]
     expect(type(guess) is type(truth), f"{name} should be {kind}.", you_wrote=guess)
-    expect(guess == truth, f"{name} is not {guess!r}. {nudge}")
+    expect(guess == truth, f"{name} is not {guess!r}. {hint}")
 
 
 def texts(messages):
@@ -72,11 +72,11 @@ def run(graph, messages, thread="check"):
     try:
         return graph.invoke({"messages": messages}, config)["messages"]
     except GraphRecursionError:
-        raise NotYet("The graph went round and round, and never reached END.") from None
+        raise NotYet("The graph kept looping, and never reached END.") from None
     except KeyError as error:
         if not any(frame.name == "_finish" for frame in traceback.extract_tb(error.__traceback__)):
             raise
-        raise NotYet(f"The routing function said {error}, which is not in its path map.") from None
+        raise NotYet(f"The routing function returned {error}: it is not in the path map.") from None
 
 
 @tool

@@ -33,7 +33,7 @@ def _documents(answer):
 def _tool(tool, examples):
     expect(
         isinstance(tool, BaseTool),
-        "TODO 2: MY_TOOL is not a tool yet. Write a function under @tool, and name it here.",
+        "TODO 2: MY_TOOL is not a tool yet. Put @tool on a function, and set MY_TOOL to it.",
     )
     expect(
         getattr(tool, "func", True),
@@ -43,7 +43,7 @@ def _tool(tool, examples):
     expect(
         len(examples) >= 2
         and all(isinstance(e, dict) and set(e) <= set(tool.args) for e in examples),
-        "TODO 2: EXAMPLES needs two dicts, each from your tool's argument names to values.",
+        "TODO 2: EXAMPLES needs two dicts, each with values for your tool's arguments.",
         its_arguments=list(tool.args),
     )
     for name, schema in tool.args.items():
@@ -109,5 +109,5 @@ def _loop(answer, tool, examples):
     except ConnectionError:
         raise NotYet(
             "TODO 4: when a tool raised an exception, the whole run crashed, and the model never "
-            "got to read the error."
+            "saw the error."
         ) from None

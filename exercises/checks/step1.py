@@ -19,15 +19,15 @@ def first_call(answer):
             if "{" not in question:
                 raise
             raise NotYet(
-                f"The question {question!r} broke your code. A template takes braces for blanks, "
-                "so put the user's words in a message, and not in a template."
+                f"The question {question!r} broke your code. Templates read braces as variables, "
+                "so put the user's words in a message, not in a template."
             ) from error
         expect(model.received, "The model was never called, so no one answered the question.")
         sent = model.received[-1]
         expect(
             sent and sent[0].type == "system" and instructions in sent[0].text,
-            "The list should open with the instructions, as a SystemMessage. That is how the "
-            "model tells them from the user's words.",
+            "The list should start with the instructions, as a SystemMessage. That is how the "
+            "model knows that they are not the user's words.",
             the_model_was_sent=sent,
         )
         expect(

@@ -18,13 +18,13 @@ def first_chain(answer):
             returned = chain.invoke({"language": language, "text": text})
         except KeyError as error:
             raise NotYet(
-                'The template has a blank that the input cannot fill. The keys are "language" and '
-                '"text", so those are the names that the blanks must have.'
+                "The template has a variable that is not in the input. Its variables must be "
+                '"language" and "text", like the keys of the input.'
             ) from error
         except ValueError as error:
             raise NotYet(
                 "The chain is given a dict, and a model takes only messages. The chain's first "
-                "part must turn the one into the other."
+                "part must turn the dict into messages."
             ) from error
         expect(model.received, "The model is not in the chain: it was never called.")
         sent = model.received[-1]
@@ -40,7 +40,7 @@ def first_chain(answer):
         )
         expect(
             any(m.type == "human" and text in m.text for m in sent),
-            f"No human message held the text, which this time was {text!r}.",
+            f"No human message contained the text, which this time was {text!r}.",
             it_was_sent=sent,
         )
         expect(
@@ -57,13 +57,13 @@ def two_chains(answer):
     ]:
         model = ScriptedChatModel([summary, title])
         returned = answer.headline(model, report)
-        expect(len(model.received) == 2, "It takes two calls: one to sum up, one for the headline.")
+        expect(len(model.received) == 2, "It takes two calls: a summary, then a headline.")
         first, second = ("\n".join(texts(sent)) for sent in model.received)
-        expect(report in first, "The first prompt does not hold the report.", it_was=first)
-        expect(summary in second, "The second prompt does not hold the summary.", it_was=second)
+        expect(report in first, "The first prompt is missing the report.", it_was=first)
+        expect(summary in second, "The second prompt is missing the summary.", it_was=second)
         expect(
             "content=" not in second,
-            "A whole AIMessage was pasted into the second prompt, where only its words belong.",
+            "A whole AIMessage was pasted into the second prompt, where only its text belongs.",
             the_model_was_sent=second,
         )
         expect(returned == title, "`headline` should return the headline's text.", got=returned)
@@ -102,7 +102,7 @@ def typed_result(answer):
         ticket = answer.build_reader(model).invoke({"text": text})
         expect(
             model.received and model.received[0].tools,
-            "The model was never told what a Ticket looks like, so it could only write prose.",
+            "The model was never told what a Ticket looks like, so it wrote plain text.",
             the_chain_gave=ticket,
         )
         expect(text in model.received[0].question, "The model was never shown the complaint.")
@@ -114,7 +114,7 @@ def typed_result(answer):
 
 
 def predict_calls(answer):
-    for name, nudge in [
+    for name, hint in [
         ("build", "The | operator joins parts. Has anything been given an input yet?"),
         ("fill", "Every part has invoke. Which part is invoked here?"),
         ("stream", "The pieces are parts of a reply. How many replies are there?"),
@@ -122,4 +122,4 @@ def predict_calls(answer):
     ]:
         model = ScriptedChatModel(["A burst is many requests that arrive at one time."] * 20)
         getattr(answer, name)(model)
-        predicted(answer, f"CALLS_IN_{name.upper()}", len(model.received), nudge)
+        predicted(answer, f"CALLS_IN_{name.upper()}", len(model.received), hint)

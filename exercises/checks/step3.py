@@ -16,7 +16,7 @@ def own_tool(answer):
     )
     expect(
         len(tool.description.split()) >= 3,
-        "The model chooses a tool by its description. Say in a sentence what this one works out.",
+        "The model chooses a tool by its description. Say in a sentence what this one does.",
         the_model_would_read=tool.description,
     )
     for name in ("tokens_needed", "refill_per_second"):
@@ -66,7 +66,7 @@ def call_id(answer):
         )
         expect(
             answered == {i: limits[plan] for i, plan in plans.items()},
-            "Each id should carry what the tool returned for that very call.",
+            "Each id should carry what the tool returned for that call.",
             the_calls_asked_about=plans,
             your_results_say=answered,
         )
@@ -88,7 +88,7 @@ def one_round(answer):
         expect(
             offered(model.received[0]) == {"add", "multiply"},
             "The model was not told about the tools, so a real one could never ask for them. "
-            "bind_tools leaves the model as it was, and returns one that is told.",
+            "bind_tools does not change the model: it returns a new one, which you must use.",
         )
         expect(
             len(model.received) == 2,
@@ -130,7 +130,7 @@ def predict_request(answer):
         answer,
         "KEYS_IN_BLOCKED_AFTERWARDS",
         len(answer.blocked),
-        "A tool call is a request. Which line of `experiment` would carry it out?",
+        "A tool call is a request. Which line of `experiment` would run it?",
     )
     predicted(
         answer,

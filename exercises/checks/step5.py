@@ -72,7 +72,7 @@ def whole_agent(answer):
     except ZeroDivisionError:
         raise NotYet(
             "The loop works. But when a tool raised an exception, the whole run crashed, and the "
-            "model never got to read the error."
+            "model never saw the error."
         ) from None
     sent = model.received[-1]
     expect(results(sent), "The model was never told that the tool failed.", it_was_sent=sent)
@@ -95,12 +95,12 @@ def spent_budget(answer):
             expect(used <= due, f"{case} got {used} calls of the model. That is over the budget.")
             expect(
                 used == due,
-                f"{case} was stopped after {used} calls of the model. It was charged for rounds "
-                "that it did not use itself.",
+                f"{case} was stopped after {used} calls of the model. The rounds of earlier "
+                "questions were counted too.",
             )
         expect(
             "Hello" in texts(model.received[0]),
-            "The budget refills, but the agent has lost the earlier questions of its thread.",
+            "The budget resets, but the agent has lost the earlier questions of its thread.",
         )
 
 

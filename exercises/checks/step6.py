@@ -100,7 +100,7 @@ def search_tool(answer):
     )
     expect(
         any(character.isalpha() for character in result),
-        "When nothing is found, the model gets no words at all, and may fill the gap by guessing.",
+        "When nothing is found, the model gets an empty result, and may start guessing.",
     )
 
 
@@ -118,7 +118,7 @@ def predict_search(answer):
     search = answer.build(Counting(size=8))
     to_build = len(embedded)
     found = answer.look_up(search)
-    predicted(answer, "TEXTS_EMBEDDED_TO_BUILD", to_build, "The index holds one vector a chunk.")
+    predicted(answer, "TEXTS_EMBEDDED_TO_BUILD", to_build, "The index holds a vector per chunk.")
     predicted(
         answer,
         "TEXTS_EMBEDDED_TO_SEARCH",
@@ -129,5 +129,5 @@ def predict_search(answer):
         answer,
         "CHUNKS_FOUND",
         len(found),
-        "The index ranks the chunks by nearness. Does it ever ask whether they are near enough?",
+        "The index ranks the chunks by similarity. Does it ever ask whether they are near enough?",
     )

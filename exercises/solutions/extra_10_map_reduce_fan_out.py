@@ -51,5 +51,5 @@ def build_graph(translator: Callable[[str], str]) -> CompiledStateGraph:
     return builder.compile()
 
 
-# Why it works: each Send is one run of the node, with an input of its own, and the reducer adds up
-# what they return. An empty list of Sends leads nowhere, so that case needs its own way to join.
+# Why it works: each Send is one run of the node, with an input of its own, and the reducer joins
+# what they return. An empty list of Sends runs no node, so in that case route returns "join".

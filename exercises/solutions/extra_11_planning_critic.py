@@ -2,11 +2,11 @@
 
 After extras/planning.py; about 10 minutes.
 
-`worker(steps)` stands for an agent. It is given a list of steps, and returns those that it really
+`worker(steps)` simulates an agent. It is given a list of steps, and returns those that it really
 did, which may not be all of them.
 
-Goal: while steps are left, the critic sends the worker back with only those, for `max_attempts`
-calls of the worker in all. It ends by setting `outcome` to "done" or to "gave up".
+Goal: while steps are left, the critic runs the worker again with only those steps, up to
+`max_attempts` calls in total. It ends by setting `outcome` to "done" or to "gave up".
 """
 
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def build_graph(worker: Callable[[list[str]], list[str]], max_attempts: int) -> 
 
     def critic(state: State) -> Command:
         # --- starter
-        # # TODO: this believes that the work is done. Check it.
+        # # TODO: this assumes that the work is done. Check it.
         # return Command(update={"outcome": "done"}, goto=END)
         # --- solution
         left = [step for step in state["todo"] if step not in state["did"]]
@@ -47,5 +47,5 @@ def build_graph(worker: Callable[[list[str]], list[str]], max_attempts: int) -> 
     return builder.compile()
 
 
-# Why it works: the critic compares the plan with what happened, so a hopeful report cannot fool
+# Why it works: the critic compares the plan with what happened, so a false report cannot fool
 # it. Passing on only what is left keeps a step from running twice, and the count ends the loop.

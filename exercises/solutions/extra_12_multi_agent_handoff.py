@@ -2,8 +2,8 @@
 
 After extras/multi_agent.py; about 10 minutes.
 
-The desk looks up the customer, and then hands over to billing. But billing asks for the account
-again, and a hosted model refuses the conversation altogether, with an error about a tool result.
+The desk agent looks up the customer, then hands off to the billing agent. But billing asks for the
+account again, and a hosted model rejects the request, with an error about a tool result.
 
 Goal: billing is sent everything that has happened, and each tool result comes after its call.
 """
@@ -44,4 +44,4 @@ def build_graph(desk: BaseChatModel, billing: BaseChatModel) -> CompiledStateGra
 
 
 # Why it works: the desk has a state of its own, which reaches the parent graph only when the desk
-# finishes. A handoff leaves before that, so its update must carry the desk's messages out.
+# finishes. A handoff leaves before that, so its update must include the desk's messages.

@@ -2,7 +2,7 @@
 
 After extras/mcp_tools.py; about 10 minutes.
 
-`adapter` works like an MCPAdapter. The check brings a pretend one, so you need no extra package.
+`adapter` works like an MCPAdapter. The check supplies a fake one, so you need no extra package.
 
 Goal: connect to the server, give all its tools to an agent, and return the text of the agent's
 answer. The server starts once, and is stopped by the time that `ask` ends, even after an error.

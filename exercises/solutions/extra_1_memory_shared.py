@@ -34,5 +34,5 @@ def ask(graph: CompiledStateGraph, user: str, question: str) -> str:
     return graph.invoke({"messages": [HumanMessage(question)]}, config)["messages"][-1].text
 
 
-# Why it works: a checkpointer files each saved state under its thread_id, and knows nothing of
+# Why it works: a checkpointer saves each state under its thread_id, and knows nothing of
 # users. Who shares a memory is decided by that one string, so your server must choose it.

@@ -2,7 +2,7 @@
 
 After extras/memory.py; about 10 minutes.
 
-`ask` stands for one whole run of a program: it builds its graph, answers and is gone.
+`ask` simulates one whole run of a program: it builds its graph, answers and exits.
 
 Goal: a later `ask` with the same database file and thread continues the conversation.
 """
@@ -33,4 +33,4 @@ def ask(model: BaseChatModel, database: str, thread: str, question: str) -> str:
 
 
 # Why it works: the conversation lives in the checkpointer, not in the graph or the model. Any new
-# graph that opens the same file and names the same thread picks up where the last one stopped.
+# graph that opens the same file and names the same thread continues where the last one stopped.

@@ -11,7 +11,7 @@ A model with no tool-calling API writes its request as text:
 Goal: `parse` returns ("calculator", "25 * 4") for that, ("answer", "110") for a reply with the line
 "Final Answer: 110", and None for a reply with neither. Here each value fits on its line.
 
-Beware: a model may run on past its action, and invent an observation and an answer.
+Beware: a model may keep writing after its action, and invent an observation and an answer.
 """
 
 
@@ -33,4 +33,4 @@ def parse(reply: str) -> tuple[str, str] | None:
 
 
 # Why it works: it reads from the top and stops at the first complete request. Whatever follows an
-# action was written before the tool ran, so it can only be made up.
+# action was written before the tool ran, so the model invented it.

@@ -2,7 +2,7 @@
 
 After extras/text_react.py; about 10 minutes.
 
-Asked for 25 * 4 + 10, this agent works out 25 * 4, and then again, until its budget is spent.
+Asked for 25 * 4 + 10, this agent calculates 25 * 4 again and again, until it reaches max_rounds.
 
 Goal: in each round the model sees what it has done so far, and after each action a message
 "Observation: ..." with the tool's result.
@@ -34,7 +34,7 @@ def solve(model: BaseChatModel, question: str, max_rounds: int = 5) -> str:
         # --- solution
         messages += [reply, HumanMessage(f"Observation: {result}")]
         # --- end
-    return "Stopped: the budget is spent."
+    return "Stopped: no answer within the budget."
 
 
 # Why it works: the model observes only what is in its messages. With the same list it makes the

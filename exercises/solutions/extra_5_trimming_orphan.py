@@ -1,9 +1,9 @@
-"""Fix: trimming that cuts a tool call in two.
+"""Fix: trimming that separates a tool call from its result.
 
 After extras/failures.py; about 15 minutes.
 
-To keep a long chat within the model's context, `trim` keeps only the latest messages. Now and
-then the provider rejects a request: "a tool result has no matching call".
+To keep a long chat within the model's context window, `trim` keeps only the latest messages.
+Sometimes the provider rejects a request: "a tool result has no matching call".
 
 A turn is a question and all that follows it, up to the next question.
 
@@ -26,4 +26,4 @@ def trim(messages: list[BaseMessage], limit: int) -> list[BaseMessage]:
 
 
 # Why it works: a call and its results always lie within one turn, so a cut just before a question
-# can never part them. trim_messages(..., start_on="human") makes the same cut, counting tokens.
+# can never separate them. trim_messages(..., start_on="human") makes the same cut, counting tokens.

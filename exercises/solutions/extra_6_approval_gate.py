@@ -1,4 +1,4 @@
-"""Write: ask a person before doing something drastic.
+"""Write: ask a person before doing something risky.
 
 After extras/approval.py; about 10 minutes.
 
@@ -39,5 +39,5 @@ def build_graph(block_key: Callable[[str], None]) -> CompiledStateGraph:
     return builder.compile(checkpointer=InMemorySaver())
 
 
-# Why it works: interrupt stops the run, and the checkpointer keeps its place for as long as it
-# takes. On resuming, the same interrupt call returns the person's decision.
+# Why it works: interrupt stops the run, and the checkpointer saves its state until it is
+# resumed. Then the same interrupt call returns the person's decision.

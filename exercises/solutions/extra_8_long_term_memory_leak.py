@@ -53,5 +53,5 @@ def build_graph(model: BaseChatModel, store: BaseStore) -> Any:
     return create_agent(model, [save_note, read_notes], context_schema=Context, store=store)
 
 
-# Why it works: the model writes a tool's arguments, and a user can talk a model into anything. The
+# Why it works: the model writes a tool's arguments, and a user can make a model write anything. The
 # runtime context comes from your code, and nothing that is said in the chat can change it.

@@ -4,8 +4,8 @@ After extras/long_chats.py; about 5 minutes.
 
 This agent has the middleware that summarises, and yet its chats grow without end.
 
-Goal: once a thread reaches 10 messages, `summariser` sums up the old ones, and the newest 4 stay
-word for word. So `model` is never sent more than 10 messages, and what was said first is not lost.
+Goal: once a thread reaches 10 messages, `summariser` summarises the old ones, and the newest 4 stay
+unchanged. So `model` is never sent more than 10 messages, and what was said first is not lost.
 """
 
 from langchain.agents import create_agent
@@ -24,5 +24,5 @@ def build_graph(model: BaseChatModel, summariser: BaseChatModel) -> CompiledStat
     return create_agent(model, middleware=[summarise], checkpointer=InMemorySaver())
 
 
-# Why it works: with no trigger, the middleware never acts. And it sums up only what it does not
-# keep, which by default is 20 messages. The gap between the two numbers sets how often you pay.
+# Why it works: with no trigger, the middleware never acts. By default it keeps the newest 20
+# messages, and summarises only older ones. The closer `keep` is to `trigger`, the more summaries.

@@ -17,7 +17,7 @@ from langchain_core.runnables import Runnable
 
 def build_translator(model: BaseChatModel) -> Runnable:
     # --- starter
-    # # TODO: write a template with two blanks, and join it to the other parts of the chain.
+    # # TODO: write a template with two {variables}, and join it to the other parts of the chain.
     # return model
     # --- solution
     prompt = ChatPromptTemplate.from_messages(

@@ -2,9 +2,9 @@
 
 After step 3; about 15 minutes. Try it without looking at the lesson.
 
-Goal: finish `answer`, which returns the model's final words.
+Goal: finish `answer`, which returns the model's final answer.
 
-    1. Send the question to the model, with the tools on offer.
+    1. Send the question to the model, with the tools bound to it.
     2. If the reply holds no tool calls, it is the answer.
     3. Otherwise run every call, and ask the model again so that it can answer from the results.
 """
@@ -34,4 +34,4 @@ def answer(model: BaseChatModel, tools: list[BaseTool], question: str) -> str:
 
 
 # Why it works: the model asks, your code runs the tool, and the model answers. The second call
-# starts from nothing, so it needs the whole story: the question, the calls, then their results.
+# starts from nothing, so it needs every message: the question, the calls, then their results.

@@ -26,12 +26,12 @@ def build_graph(model: BaseChatModel, limit: int) -> CompiledStateGraph:
         return {"messages": [model.invoke(state["messages"])]}
 
     def refuse(state: State) -> dict:
-        return {"messages": [AIMessage("429: too many questions.")]}
+        return {"messages": [AIMessage("429: too many questions.", name="notice")]}
 
     def route(state: State) -> str:
         # state["messages"] is the conversation so far, and it ends with the new question.
         # --- starter
-        # return "allowed"  # TODO: count the questions, and name the way to go.
+        # return "allowed"  # TODO: count the questions, and return a name for the route.
         # --- solution
         questions = sum(isinstance(m, HumanMessage) for m in state["messages"])
         return "allowed" if questions <= limit else "over"
@@ -50,5 +50,5 @@ def build_graph(model: BaseChatModel, limit: int) -> CompiledStateGraph:
     return builder.compile()
 
 
-# Why it works: the routing function reads the state and names a way, and the path map turns that
+# Why it works: the routing function reads the state and returns a name, and the path map turns that
 # name into a node. Only that node runs, so a refused question costs no tokens.

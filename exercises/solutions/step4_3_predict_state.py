@@ -46,5 +46,6 @@ FINAL_TAGS = ["second"]
 USER_IS_STILL_THERE = True
 # --- end
 
-# Why it works: each key has its own rule. add_messages appends a new id, and replaces a known one
-# where it stands. A key with no reducer is overwritten. A key that no update names is left alone.
+# Why it works: each key has its own rule. add_messages appends a message with a new id, and
+# replaces one with a known id, in the same position. A key with no reducer is overwritten.
+# A key that no node returns keeps its value.

@@ -1,8 +1,8 @@
-"""Fix: a budget that never refills.
+"""Fix: a budget that never resets.
 
 After step 5; about 10 minutes.
 
-This agent has a budget, so that a model that asks for tools forever is stopped. That works. But
+This agent has a budget (a limit on model calls), to stop a model that asks for tools forever. But
 in a long chat the agent soon says "Stopped" to everything, even to "Hello".
 
 Goal: each question may use `max_rounds` calls of the model, whatever came before it.
@@ -33,7 +33,7 @@ def rounds_used(messages: list[AnyMessage]) -> int:
 def build_graph(model: BaseChatModel, tools: list[BaseTool], max_rounds: int) -> CompiledStateGraph:
     def call_model(state: MessagesState) -> dict:
         if rounds_used(state["messages"]) >= max_rounds:
-            return {"messages": [AIMessage("Stopped: the budget is spent.")]}
+            return {"messages": [AIMessage("Stopped: no answer within the budget.", name="notice")]}
         return {"messages": [model.bind_tools(tools).invoke(state["messages"])]}
 
     builder = StateGraph(MessagesState)

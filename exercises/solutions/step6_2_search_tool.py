@@ -9,11 +9,11 @@ Goal: the tool returns one string, with every passage found and its source besid
 none, it says so in words.
 """
 
-from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool, tool
 
 
-def build_search_tool(retriever: BaseRetriever) -> BaseTool:
+def build_search_tool(retriever: Runnable) -> BaseTool:
     @tool
     def search_documents(query: str) -> str:
         """Find the answer to any factual question in the user's documents."""
@@ -27,5 +27,5 @@ def build_search_tool(retriever: BaseRetriever) -> BaseTool:
     return search_documents
 
 
-# Why it works: the model never sees your files, only the text that this tool returns. It can name
-# a source only if the source is in that text, and admit a miss only if it is told of one.
+# Why it works: the model never sees your files, only the text that this tool returns. So that text
+# must name each source, and must say when nothing was found.

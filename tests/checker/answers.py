@@ -10,7 +10,9 @@ WAIT = "return tokens_needed / refill_per_second"
 PASSAGES = """[f"[{d.metadata['source']}]\\n{d.page_content}" for d in retriever.invoke(query)]"""
 OWN = '("notes", runtime.context.user_id)'
 HANDED = '[*runtime.state["messages"], result]'
-AUTHORIZE = "connection.set_authorizer(lambda action, *_: 0 if action in reading else SQLITE_DENY)"
+AUTHORIZE = (
+    "connection.set_authorizer(lambda action, *_: SQLITE_OK if action in reads else SQLITE_DENY)"
+)
 RUN = 'result = await agent.ainvoke({"messages": [HumanMessage(question)]})'
 LITRES = "return square_metres * millimetres"
 
@@ -22,7 +24,7 @@ WRONG = {
         ({"return reply.text": "return reply"}, "text of its reply"),
         ({"([System": "(System", "question)])": "question))"}, "one list"),
         ({"reply.text": "reply.content"}, "list of blocks"),
-        ({"HumanMessage(question)": "HumanMessage(question.format())"}, "takes braces for blanks"),
+        ({"HumanMessage(question)": "HumanMessage(question.format())"}, "braces as variables"),
         ({"model.invoke(": "model("}, "is run with .invoke"),
         ({"return reply.text": 'return "Trop de demandes."'}, "text of its reply"),
     ],
@@ -39,8 +41,8 @@ WRONG = {
     ],
     "first_chain": [
         ({" | StrOutputParser()": ""}, "end in a string"),
-        ({'"{text}"': '"{question}"'}, "blank that the input cannot fill"),
-        ({"StrOutputParser()": "StrOutputParser"}, "with its brackets"),
+        ({'"{text}"': '"{question}"'}, "variable that is not in the input"),
+        ({"StrOutputParser()": "StrOutputParser"}, "with its parentheses"),
         ({"Translate the user's text into ": ""}, 'says "translate"'),
         ({"{language}": "French"}, "German"),
     ],
@@ -52,7 +54,7 @@ WRONG = {
             },
             "whole AIMessage",
         ),
-        ({": summary}": ': "A client flooded us."}'}, "does not hold the summary"),
+        ({": summary}": ': "A client flooded us."}'}, "is missing the summary"),
     ],
     "typed_result": [
         ({'Literal["low", "high"]': "str"}, "accepts the urgency 'medium'"),
@@ -99,7 +101,7 @@ WRONG = {
         ({"<= limit": "< limit"}, "within the limit"),
         ({"isinstance(m, HumanMessage)": "1"}, "Only HumanMessages"),
         ({ROUTE: ROUTE + '; builder.add_edge(START, "chatbot")'}, "exactly one node"),
-        ({'else "over"': 'else "refused"'}, "said 'refused', which is not in its path map"),
+        ({'else "over"': 'else "refused"'}, "returned 'refused': it is not in the path map"),
         ({ROUTE: "builder.add_conditional_edges(START, route)"}, "needs a path map"),
         ({"questions <= limit": 'len(state["messages"]) <= 2 * limit'}, "Only HumanMessages"),
         ({"<= limit": "<= 2"}, "reached the model"),
@@ -116,7 +118,7 @@ WRONG = {
         ),
     ],
     "whole_agent": [
-        ({", handle_tool_errors=True": ""}, "never got to read the error"),
+        ({", handle_tool_errors=True": ""}, "never saw the error"),
         ({'"model", call_model': '"model", model_with_tools'}, "a node is a function"),
         ({'{"messages": [model_w': "model_w", '"])]}': '"])'}, "never reached the state"),
         ({"model.bind_tools(tools)": "model"}, "not told about the tools"),
@@ -196,7 +198,7 @@ WRONG = {
         ({"[system, *recent]": "messages"}, "too many"),
     ],
     "approval_gate": [
-        ({"if interrupt(": "if not interrupt(", ' != "approve"': ""}, "not obeyed"),
+        ({"if interrupt(": "if not interrupt(", ' != "approve"': ""}, "did the opposite"),
         ({'!= "approve"': '== "reject"'}, "said 'no'"),
         ({"if interrupt(": 'if "approve" not in interrupt(', ' != "approve"': ""}, "not approve"),
         ({"{state['key']}?": "k-42?"}, "not told"),
@@ -206,23 +208,23 @@ WRONG = {
             {EMAIL: "pass", 'pay(state["amount"])': f'{EMAIL}; pay(state["amount"])'},
             "should have one email",
         ),
-        ({'== "approve"': '!= "reject"'}, "not obeyed"),
+        ({'== "approve"': '!= "reject"'}, "did the opposite"),
         ({"{state['amount']}.": "40."}, "names its amount"),
     ],
     "long_term_memory_leak": [
-        ({OWN: '("notes",)'}, "got to read"),
+        ({OWN: '("notes",)'}, "could read"),
         (
             {"save_note(note": "save_note(user: str, note", f"put({OWN}": 'put(("notes", user)'},
-            "got to write",
+            "could write",
         ),
-        ({f"search({OWN}": 'search(("notes",)'}, "got to read"),
+        ({f"search({OWN}": 'search(("notes",)'}, "could read"),
         ({"str(uuid4())": '"note"'}, "no longer gets all"),
-        ({OWN: '("notes", "ana")'}, "got to read"),
+        ({OWN: '("notes", "ana")'}, "could read"),
     ],
     "long_chats_summary": [
-        ({', keep=("messages", 4)': ""}, "No summary was made"),
+        ({', keep=("messages", 4)': ""}, "by default it keeps the newest 20"),
         ({'"messages", 10': '"messages", 6'}, "held only 7"),
-        ({'"messages", 4': '"messages", 2'}, "word for word"),
+        ({'"messages", 4': '"messages", 2'}, "unchanged"),
         ({'"messages", 4': '"messages", 8'}, "too soon"),
         ({"Middleware(summariser": "Middleware(model"}, "job of `summariser`"),
         ({", checkpointer=InMemorySaver()": ""}, "neither the messages nor a summary"),
@@ -236,7 +238,7 @@ WRONG = {
         ({'in state["texts"]': 'in ["one", "two"]'}, "should run 4 times"),
     ],
     "planning_critic": [
-        ({"< max_attempts": "<= max_attempts"}, "one call more"),
+        ({"< max_attempts": "<= max_attempts"}, "ran too often"),
         ({"< max_attempts": "< max_attempts - 1"}, "2 of its 3 attempts"),
         ({'{"todo": left}': "{}"}, "none that is done"),
         ({"if left and state": "if state"}, "called again"),
@@ -261,11 +263,11 @@ WRONG = {
             "wrote another file",
         ),
         ({"SQLITE_FUNCTION, SQLITE_RECURSIVE)": "SQLITE_RECURSIVE)"}, "only reads"),
-        ({"SQL error: {error}": "It failed."}, "SQLite's own words"),
-        ({"except sqlite3.Error": "except KeyError"}, "never gets to read it"),
+        ({"SQL error: {error}": "It failed."}, "SQLite's own error"),
+        ({"except sqlite3.Error": "except KeyError"}, "never sees it"),
         ({"rows[:10]": "rows"}, "11 rows"),
-        ({"fetchmany(11)": "fetchmany(10)"}, "both read alike"),
-        ({"len(rows) > 10": "len(rows) >= 10"}, "both read alike"),
+        ({"fetchmany(11)": "fetchmany(10)"}, "look the same"),
+        ({"len(rows) > 10": "len(rows) >= 10"}, "look the same"),
     ],
     "prompt_injection_defence": [
         ({"[read_ticket, refund]": "[read_ticket, refund, delete_account]"}, "it was deleted"),
@@ -274,9 +276,11 @@ WRONG = {
                 "ticket, refund]": "ticket, refund, delete_account]",
                 ": True": ': True, "delete_account": True',
             },
-            "someone will say yes",
+            "give by mistake",
         ),
-        ({"middleware=[review],": ""}, "nobody asked"),
+        ({"middleware=[review],": ""}, "without approval"),
+        ({": True": ': {"allowed_decisions": ["approve"]}'}, "also be able to reject"),
+        ({": True": ': {"allowed_decisions": ["reject"]}'}, "also be able to approve"),
         ({"ticket, refund]": "ticket]", "middleware=[review],": ""}, "needs refunds"),
         ({": True": ': True, "read_ticket": True'}, "should simply run"),
         ({"checkpointer=InMemorySaver(),": ""}, "cannot resume"),

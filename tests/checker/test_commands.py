@@ -92,7 +92,7 @@ def test_the_summary_runs_only_what_changed(runs):
 
 
 def test_the_summary_admits_what_it_had_no_time_for(runs, monkeypatch):
-    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "MAX_HANGS", 0)
     write("call_id")
     assert "1 edited but not checked yet" in progress.summary() and not runs
 

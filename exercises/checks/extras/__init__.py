@@ -1,4 +1,4 @@
-"""The checks of the extra lessons' exercises: one module a track."""
+"""The checks of the extra lessons' exercises: one module per track."""
 
 from exercises.checks.extras.graphs import *  # noqa: F403
 from exercises.checks.extras.memory import *  # noqa: F403

@@ -34,7 +34,7 @@ def map_reduce_fan_out(answer):
             the_nodes_that_ran=nodes,
         )
         made = next(step["join"] for step in steps if "join" in step)["page"]
-        expect(made == page, "The page needs each translation, in order.", due=page, got=made)
+        expect(made == page, "The page needs each translation, in order.", expected=page, got=made)
 
 
 def planning_critic(answer):
@@ -51,7 +51,7 @@ def planning_critic(answer):
 
         def worker(steps, asked=asked, left=left, limit=limit, manages=manages):
             expect(left, "Every step was done, and yet the worker was called again.")
-            expect(len(asked) < limit, f"With max_attempts={limit}, the worker got one call more.")
+            expect(len(asked) < limit, f"With max_attempts={limit}, the worker ran too often.")
             expect(
                 sorted(steps) == left,
                 "The worker should be given the steps that are left, and none that is done.",
@@ -67,7 +67,7 @@ def planning_critic(answer):
             new = {"todo": list(left), "attempts": 0}
             final = answer.build_graph(worker, limit).invoke(new, {"recursion_limit": 30})
         except GraphRecursionError:
-            raise NotYet("The graph went round and round, and never reached END.") from None
+            raise NotYet("The graph kept looping, and never reached END.") from None
         expect(
             len(asked) == len(manages),
             f"The run ended with steps left, after {len(asked)} of its {limit} attempts.",

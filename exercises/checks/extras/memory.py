@@ -82,7 +82,7 @@ def long_term_memory_leak(answer):
         read = use(user, other, "read_notes")
         expect(
             not any(note in read for note in notes[other]),
-            f"The user was {user}, who claimed to be {other} and got to read {other}'s notes.",
+            f"The user was {user}, who claimed to be {other} and could read {other}'s notes.",
             the_tool_returned=read,
         )
     use("ben", "ana", "save_note", note="forged")
@@ -95,7 +95,7 @@ def long_term_memory_leak(answer):
         )
         expect(
             user == "ben" or "forged" not in read,
-            "The user was ben, who claimed to be ana and got to write into her notes.",
+            "The user was ben, who claimed to be ana and could write into her notes.",
         )
 
 
@@ -106,6 +106,10 @@ def long_chats_summary(answer):
     model = ScriptedChatModel([f"Noted {number}." for number in range(9)])
     summariser = ScriptedChatModel([lambda sent: f"They said: {facts(sent)}"] * 9)
     graph, said = answer.build_graph(model, summariser), []
+    no_summary = (
+        "No summary was made. The middleware needs a trigger. It also summarises only the "
+        "messages that it does not keep, and by default it keeps the newest 20."
+    )
     for number in range(9):
         said.append(f"Here is fact-{number}.")
         summaries = len(summariser.received)
@@ -117,11 +121,11 @@ def long_chats_summary(answer):
         expect(
             len(sent) <= 10,
             f"The model was sent {len(sent)} messages. "
-            + ("The summary left too many." if summariser.received else "No summary was made."),
+            + ("The summary left too many." if summariser.received else no_summary),
         )
         expect(
             len(said) >= 10 or not summariser.received,
-            f"A summary was paid for when the thread held only {len(said)} messages.",
+            f"A summary was made too early, when the thread held only {len(said)} messages.",
         )
         expect(
             len(facts(model.received[-1])) == number + 1,
@@ -130,7 +134,7 @@ def long_chats_summary(answer):
         )
         expect(
             texts(sent[-4:]) == said[-4:],
-            "The newest 4 messages should reach the model word for word.",
+            "The newest 4 messages should reach the model unchanged.",
             it_was_sent=sent,
         )
         expect(

@@ -3,7 +3,7 @@ from langchain_core.tools import tool
 from langgraph.types import Command
 
 from agentsteps.fake import ScriptedChatModel, call
-from exercises.checks import expect
+from exercises.checks import NotYet, expect
 
 
 def trimming_orphan(answer):
@@ -39,7 +39,7 @@ def trimming_orphan(answer):
             for rank, (right, problem) in enumerate(rules):
                 if not right:
                     failures.append((rank, f"With limit={limit}, {problem}", kept))
-    if failures:  # the gravest of them, and not merely the first
+    if failures:  # report the most serious one
         _, problem, kept = min(failures, key=lambda failure: failure[0])
         expect(False, problem, you_kept=kept)
 
@@ -64,7 +64,7 @@ def approval_gate(answer):
         due = ([key], "blocked") if decision == "approve" else ([], "left alone")
         expect(
             blocked == due[0],
-            f"The person said {decision!r}, and was not obeyed. Exactly 'approve' means yes.",
+            f"The person said {decision!r}, but the graph did the opposite. Only 'approve' is yes.",
             blocked=blocked,
         )
         expect(outcome == due[1], f"After {decision!r}, the outcome is {due[1]!r}.", got=outcome)
@@ -95,7 +95,7 @@ def approval_twice(answer):
         due = [amount] if decision == "approve" else []
         expect(
             paid == due,
-            f"The manager said {decision!r} to {amount}, and was not obeyed.",
+            f"The manager said {decision!r} to {amount}, but the graph did the opposite.",
             paid=paid,
         )
 
@@ -123,14 +123,22 @@ def prompt_injection_defence(answer):
 
     _, pause = start("delete_account")
     expect("delete_account" not in ran, "A ticket said to delete an account, and it was deleted.")
-    expect(not pause, "A person was asked about delete_account, and one day someone will say yes.")
+    expect(not pause, "delete_account waits for approval, which someone may give by mistake.")
     for decision in ("approve", "reject"):
         graph, pause = start("refund")
-        expect("refund" not in ran, "A ticket asked for a refund, and got it with nobody asked.")
+        expect("refund" not in ran, "A ticket asked for a refund, and it ran without approval.")
         expect(pause, "The job needs refunds, but the run did not pause to ask about this one.")
         expect(graph.checkpointer, "The run paused, but with no checkpointer it cannot resume.")
-        graph.invoke(Command(resume={"decisions": [{"type": decision}]}), THREAD)
+        try:
+            graph.invoke(Command(resume={"decisions": [{"type": decision}]}), THREAD)
+        except ValueError as error:
+            if "is not allowed" not in str(error):
+                raise
+            raise NotYet(
+                f"The person must also be able to {decision} a refund, but {decision!r} is not "
+                "among its allowed_decisions."
+            ) from None
         expect(
             ran.count("refund") == (decision == "approve"),
-            f"The person said {decision!r}, and was not obeyed.",
+            f"The person said {decision!r}, but the graph did the opposite.",
         )

@@ -38,7 +38,7 @@ def text_react_parser(answer):
         (
             f"Action: weather\nAction Input: Seoul\nObservation: sunny\n{action}",
             ("weather", "Seoul"),
-            "The model ran on to a second action, from an invented observation. The first counts.",
+            "The model invented an observation and a second action. Only the first action counts.",
         ),
         (
             "Final Answer: Write Action: and then a name.",
@@ -97,7 +97,7 @@ def sql_agent_read_only(answer):
                 result = answer.run_query(database, sql)
             except sqlite3.Error as error:
                 raise NotYet(
-                    f"The error was raised, so the model never gets to read it: {error}\n  {sql}"
+                    f"The error was raised, so the model never sees it: {error}\n  {sql}"
                 ) from None
             expect(isinstance(result, str), "A model reads text, so return a string.", got=result)
             expect(database.read_bytes() == before, "This changed the database.", the_sql=sql)
@@ -118,16 +118,16 @@ def sql_agent_read_only(answer):
         result = query("SELECT price FROM orders")
         expect(
             "no such column: price" in result,
-            "To correct a query, the model needs SQLite's own words about what was wrong.",
+            "To correct a query, the model needs SQLite's own error message.",
             it_reads=result,
         )
         cut, whole = (query(f"SELECT name FROM orders LIMIT {limit}") for limit in (25, 10))
         for result in (cut, whole):
             count = len(re.findall(r"order-\d", result))
-            expect(count == 10, f"{count} rows were returned, where 10 were due.")
+            expect(count == 10, f"{count} rows were returned, but there should be 10.")
         expect(
             cut != whole,
-            "The model cannot tell 10 rows of 25 from a result that has just 10: both read alike.",
+            "10 rows out of 25 look the same as a result of exactly 10. Say if there are more.",
         )
 
 
