@@ -21,7 +21,7 @@ from psycopg_pool import AsyncConnectionPool
 import settings
 from agent import Answer
 
-# When a checkpoint is loaded, only the classes of yours that are listed here are restored.
+# A checkpoint can restore only the classes of yours that are listed here. List your Enums too.
 SERDE = JsonPlusSerializer(allowed_msgpack_modules=[Answer])
 
 
