@@ -18,7 +18,7 @@ from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel, Field
 
-# A prompt is what you send to a model. A template is a prompt with {blanks} to fill.
+# A prompt is what you send to a model. A template is a prompt with {variables} to fill.
 PROMPT = ChatPromptTemplate.from_messages(
     [
         ("system", "You explain things to {audience}. Answer in one short sentence."),

@@ -7,7 +7,7 @@ on this computer). Your own model then recovers from them. Your key is never sen
     python extras/failures.py
 """
 
-from _stand_in import CONTEXT_TOKENS, KEY, stand_in_provider
+from _mock_provider import CONTEXT_TOKENS, KEY, mock_provider
 from langchain_core.exceptions import ModelError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -113,7 +113,7 @@ def context_overflow(model: BaseChatModel, server: str) -> None:
 
 
 def demo(model: BaseChatModel) -> None:
-    with stand_in_provider() as server:
+    with mock_provider() as server:
         wrong_settings(server)
         endless_loop()
         unparsable_reply(model)

@@ -52,7 +52,7 @@ def cost(usage: UsageMetadata, name: str) -> float:
 def reply_of(model: BaseChatModel, messages: Sequence[AnyMessage]) -> AIMessage:
     """Step 5's model node."""
     if step5.rounds_used(messages) >= MAX_ROUNDS:
-        return AIMessage(f"Stopped: no answer within {MAX_ROUNDS} rounds.")
+        return AIMessage(f"Stopped: no answer within {MAX_ROUNDS} rounds.", name="notice")
     return check_reply(model.bind_tools(TOOLS).invoke(fit_history([step5.SYSTEM, *messages])))
 
 

@@ -12,7 +12,7 @@ def _recall_limit(sent: Received) -> str:
 
 SCRIPT: Script = {
     "Multiply 12 by 34.": [
-        *[call("multiply", a=12, b=34)] * 2,  # the lesson spoils the first
+        *[call("multiply", a=12, b=34)] * 2,  # the lesson damages the first
         lambda sent: f"It is {float(sent.results[-1]):g}.",
     ],
     "What is the limit of server 60?": [_recall_limit],

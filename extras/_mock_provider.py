@@ -40,7 +40,7 @@ class Provider(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def stand_in_provider() -> Iterator[str]:
+def mock_provider() -> Iterator[str]:
     """Serve until the block ends, and give the server's address."""
     with HTTPServer(("127.0.0.1", 0), Provider) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
