@@ -20,6 +20,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 GOOD = {"plan": "free", "per_minute": 60}
 BAD = {"plan": "gold", "per_minute": -5}
+QUESTIONS = (GOOD,)
 
 
 class TypedState(TypedDict):  # a node reads state["plan"]
@@ -55,6 +56,11 @@ def in_a_row(schema: type, *updates: dict) -> CompiledStateGraph:
 
 def returning(update: dict) -> Callable[..., dict]:
     return lambda state: update
+
+
+def build_graph() -> CompiledStateGraph:
+    """Two nodes that upgrade a plan. In the live view, give it a per_minute of -5."""
+    return in_a_row(PydanticState, {"plan": "pro"}, {"per_minute": 600})
 
 
 def outcome(graph: CompiledStateGraph, state: dict, **options: Any) -> str:

@@ -53,7 +53,7 @@ def check(request: RunRequest, outlines: list[list[Event]]) -> None:
     if request.runs_seen not in (None, len(outlines)):
         if not outlines:
             raise HTTPException(404, "This thread was deleted. Start a new one.")
-        raise HTTPException(409, "This thread has moved on in another tab. Look at it again.")
+        raise HTTPException(409, "This thread was changed in another tab. Check it, then retry.")
     if request.resume is not None:
         if is_new(dict(request)):
             raise HTTPException(422, "Send new input or a resume, not both.")
@@ -61,7 +61,7 @@ def check(request: RunRequest, outlines: list[list[Event]]) -> None:
         if not request.resume or not waiting.issuperset(request.resume):
             raise HTTPException(409, "That interrupt is not waiting for a reply. Reload the page.")
     elif end["status"] == "waiting":
-        raise HTTPException(409, "This thread is waiting for your decision. Give that first.")
+        raise HTTPException(409, "This thread is waiting for your decision. Answer it first.")
     elif request.message is None:
         if request.input is None and end["status"] == "done":
             raise HTTPException(409, "This thread has nothing left to run. Send a message.")

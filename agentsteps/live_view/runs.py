@@ -177,14 +177,19 @@ class Runs:
             last = await self.checkpoint(thread, step)
             try:
                 await asyncio.to_thread(old.copy_to, new, last)
-                end = {"type": "end", "at": 0, **await ask("edit", fork.graph, thread=fork.id)}
+                end = {"type": "end", "at": 0, **await ask("status", fork.graph, thread=fork.id)}
                 runs = await asyncio.to_thread(threads.copy_logs, thread.id, fork.id, step, end)
                 if values:
                     context = threads.outlines(fork.id)[-1][0].get("context")
                     start = {"type": "start", "at": 0, "run": runs, "step": step + 1}
                     start |= {"message": None, "resume": None, "context": context, "edit": values}
-                    end |= await ask("edit", fork.graph, thread=fork.id, values=values)
-                    await asyncio.to_thread(Log(threads.database, fork.id, runs).save, [start, end])
+                    edit = await ask(
+                        "edit", fork.graph, thread=fork.id, values=values, context=context or {}
+                    )
+                    start["edited_messages"] = edit["messages"]
+                    end |= edit["end"]
+                    events = [start, *(route | {"at": 0} for route in edit["routes"]), end]
+                    await asyncio.to_thread(Log(threads.database, fork.id, runs).save, events)
                 await asyncio.to_thread(threads.touch, fork, end["status"])
             except ExplainedError:
                 await asyncio.to_thread(threads.delete, fork.id)

@@ -90,7 +90,7 @@ class Threads:
         if self.sql("SELECT version FROM agentsteps_format WHERE version > ?", FORMAT):
             raise ExplainedError(
                 "The stored threads were written by a newer agentsteps. Update this copy to "
-                "open them, or set AGENTSTEPS_DATA or CHECKPOINT_URL to start afresh."
+                "open them, or set AGENTSTEPS_DATA or CHECKPOINT_URL to use a new database."
             )
         self.sql("INSERT INTO agentsteps_format VALUES (?) ON CONFLICT DO NOTHING", FORMAT)
         for table in TABLES:

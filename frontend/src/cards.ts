@@ -46,6 +46,7 @@ export type Card = Trouble & {
   traceback?: string;
   choice?: unknown[];
   to?: string[];
+  replaced?: boolean; // a routing decision that was made again after a state edit
 };
 
 export const isNew = (start: StartEvent) => start.message != null || start.input != null;
@@ -57,7 +58,7 @@ export function fold(cards: Card[], event: RunEvent, run: number) {
   const step = cards.findLast((card) => card.run === run)?.step ?? 0;
   const add = (card: Partial<Card> & Pick<Card, "kind">) => {
     const key = card.id ? `${run}:${card.id}` : `${run}-${cards.length}`;
-    cards.push({ key, name: "", status: "done", path: [], outer: [], run, step, at, ...card });
+    insert(cards, { key, name: "", status: "done", path: [], outer: [], run, step, at, ...card });
   };
   switch (event.type) {
     case "start":
@@ -101,7 +102,12 @@ export function fold(cards: Card[], event: RunEvent, run: number) {
     }
     case "route": {
       const { name, choice, to, path = [event.source], warning, where } = event;
-      const outer = find(event.node)?.outer ?? [];
+      const owner = find(event.node); // for a subgraph's START, that is the subgraph's card
+      const outer = owner ? [...owner.outer, owner.key].slice(0, path.length - 1) : [];
+      if (cards.some((card) => card.kind === "edit" && card.run === run)) {
+        const earlier = cards.filter((card) => card.kind === "route" && card.step === step - 1);
+        for (const card of earlier) card.replaced ||= card.path.join("|") === event.source;
+      }
       add({ kind: "route", name, path, outer, choice, to, warning, where });
       break;
     }
@@ -119,6 +125,15 @@ export function fold(cards: Card[], event: RunEvent, run: number) {
       add({ kind: "end", name, status, path, ms: at, output, error, where, traceback });
     }
   }
+}
+
+/** Parallel subgraphs report in turns, but each card belongs under its own subgraph. */
+function insert(cards: Card[], card: Card) {
+  const parent = card.outer.at(-1);
+  const last = parent
+    ? cards.findLastIndex(({ node, outer }) => node === parent || outer.includes(parent))
+    : cards.length - 1;
+  cards.splice(last + 1, 0, card);
 }
 
 /** A node's own card gives way to the model and tool calls inside it. */
@@ -141,7 +156,7 @@ function finish(cards: Card[], card: Card, event: FinishEvent, at: number) {
     (own) => own !== card && own.node === card.key && own.status === status && own.error === error,
   );
   if (card.hidden && (warning || !shown) && (warning || status !== "done")) {
-    cards.push({ ...card, key: `${card.key}!`, hidden: false });
+    insert(cards, { ...card, key: `${card.key}!`, hidden: false });
   }
 }
 
@@ -171,7 +186,7 @@ function addResults(cards: Card[], node: Card) {
     } else if (call && ran.every((card) => card.callId && card.callId !== callId)) {
       const { name, args } = call;
       const work = { key: `${node.key}:${callId}`, name, args, callId, output, status };
-      cards.push({
+      insert(cards, {
         ...node,
         ...standFor(node),
         ...work,

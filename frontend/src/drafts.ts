@@ -2,15 +2,18 @@
 
 import { useCallback, useState } from "react";
 import { type Draft, draftOf, EMPTY, fieldsOf, read } from "./forms";
-import type { Graph, Json, RunRequest } from "./protocol";
+import type { Graph, Json, RunRequest, Schema } from "./protocol";
 
 export type Drafts = { text: string; input: Draft; context: Draft };
 export type ChangeDrafts = (change: (drafts: Drafts) => Partial<Drafts>) => void;
 
+/** With no schema, a graph may still read `config["configurable"]`, so any JSON object will do. */
+export const contextOf = (graph?: Graph): Schema => graph?.context ?? { properties: {} };
+
 /** The context form starts from `used`, the context of the thread's last run. */
 export function useDrafts(key: string, graph?: Graph, used?: Json | null): [Drafts, ChangeDrafts] {
   const [all, setAll] = useState<Record<string, Partial<Drafts>>>({});
-  const context = graph?.context && used ? draftOf(graph.context, used) : EMPTY;
+  const context = used ? draftOf(contextOf(graph), used) : EMPTY;
   const filled = (own?: Partial<Drafts>) => ({ text: "", input: EMPTY, context, ...own });
   return [
     filled(all[key]),
@@ -34,7 +37,7 @@ export const toggled = (list: string[], item: string) =>
 
 /** The request with what the forms hold, or what is wrong with that. */
 export function complete(body: RunRequest, graph: Graph | undefined, drafts: Drafts) {
-  const context = graph?.context ? read({ ...graph.context, required: [] }, drafts.context) : {};
+  const context = graph ? read({ ...contextOf(graph), required: [] }, drafts.context) : {};
   const typed = graph && (graph.chat ? (body.message ?? body.input) : body.input) !== undefined;
   const suggested = graph?.questions.includes(body.input);
   const useForm = typed && !suggested && (!graph.chat || fieldsOf(graph.input).length > 0);

@@ -24,6 +24,18 @@ export const optionsOf = (schema: Schema) =>
 
 const isText = (schema: Schema) => core(schema).type === "string" && !optionsOf(schema);
 
+const EXAMPLES: Record<string, unknown> = { string: "text", integer: 1, number: 1.5 };
+
+/** A value of the right shape, to show in an empty field. A type may contain itself. */
+export function exampleOf(schema: Schema, defs = schema.$defs, depth = 0): unknown {
+  const { type = "", $ref, items = {}, properties = { key: {} } } = core(schema);
+  const inner = (part: Schema) => (depth > 4 ? "…" : exampleOf(part, defs, depth + 1));
+  if ($ref) return inner(defs?.[$ref.replace("#/$defs/", "")] ?? {});
+  if (type === "array") return [inner(items)];
+  if (type !== "object") return optionsOf(schema)?.[0] ?? EXAMPLES[type] ?? "…";
+  return Object.fromEntries(Object.entries(properties).map(([key, part]) => [key, inner(part)]));
+}
+
 const FITS: Record<string, (value: unknown) => boolean> = {
   integer: (value) => /^-?\d+$/.test(JSON.stringify(value)),
   number: (value) => /^-?\d/.test(JSON.stringify(value)),
@@ -32,7 +44,7 @@ const FITS: Record<string, (value: unknown) => boolean> = {
 };
 
 export function read(schema: Schema, { fields, json }: Draft): Reading {
-  if (json !== undefined) {
+  if (json?.trim()) {
     const value = tryParse(json);
     if (schema.properties && !isObject(value)) return { problem: "Write one JSON object." };
     return value === undefined ? { problem: "That is not JSON." } : { value };

@@ -20,6 +20,9 @@ export type Layout = Size & { boxes: Box[]; lines: Line[] };
 
 const HEADING = 30;
 
+/** Middleware makes long names, such as HumanInTheLoopMiddleware.after_model. They get two lines. */
+export const labelOf = (name: string) => nodeName(name).replace(/(?<=^.{12,})\./, "\n.");
+
 export function lay(shape: Shape, open: string[], inside: string[] = []): Layout {
   const graph = new dagre.graphlib.Graph();
   graph.setGraph({ ranksep: 28, nodesep: 24, edgesep: 22, marginx: 12, marginy: 10 });
@@ -30,10 +33,12 @@ export function lay(shape: Shape, open: string[], inside: string[] = []): Layout
     const terminal = name === START || name === END;
     const undeclared = shape.undeclared.includes(name);
     // The labels are monospaced, and Korean letters take two places.
-    const places = nodeName(name).replace(/[^ -~]/g, "  ").length + (undeclared ? 4 : 0);
+    const rows = labelOf(name).split("\n");
+    const lengths = rows.map((row) => row.replace(/[^ -~]/g, "  ").length);
+    const places = Math.max(...lengths) + (undeclared ? 4 : 0);
     const label = places * 7.9 + (terminal ? 28 : 48) + (sub ? 24 : 0);
     const width = Math.max(label, inner?.width ?? 0);
-    const height = inner ? inner.height + HEADING : terminal ? 26 : 34;
+    const height = inner ? inner.height + HEADING : terminal ? 26 : 20 + 14 * rows.length;
     graph.setNode(idOf(path), { width, height });
     return { inner, box: { path, terminal, undeclared, subgraph: !!sub, open: !!inner } };
   });

@@ -9,8 +9,20 @@ const CODE_OR_TEX =
 export const withDollars = (text: string) =>
   text.replace(CODE_OR_TEX, (_all, kept, ...tex) => kept ?? `$$${tex.find(Boolean).trim()}$$`);
 
-/** A remark plugin: puts back the marks that were part of a sum, a name or a number. */
-export function keepLiterals() {
+// Emphasis opens only at the start of a word, perhaps after a bracket, a quote or other emphasis.
+const WORD_START = /(?<=(?:^|[\s—])[(["'“‘*_~]{0,9})/y;
+// It closes only where no operand follows. A Korean particle may follow: **47**개.
+const OPERAND = /[\w([{\p{Sc}]/u;
+// These languages also join bold text to what comes before it.
+const JOINS = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}，。、：]/u;
+
+/** A remark plugin: keeps the marks that are part of a sum, a name, a path or a number. */
+export function keepLiterals(this: { data(): object }) {
+  // With these rules of Markdown on, C:\dir\_a would lose a backslash, and &lt; would become <.
+  const off = { disable: { null: ["characterEscape", "hardBreakEscape", "characterReference"] } };
+  const settings: { micromarkExtensions?: object[] } = this.data();
+  settings.micromarkExtensions = [...(settings.micromarkExtensions ?? []), off];
+
   return (tree: Root, file: { value: unknown }) => {
     const source = String(file.value);
     const span = (node: Nodes) => [
@@ -21,19 +33,19 @@ export function keepLiterals() {
     const text = (value: string) => ({ type: "text" as const, value });
     const paragraph = (value: string) => ({ type: "paragraph" as const, children: [text(value)] });
 
-    function isLiteral(node: Nodes): boolean {
+    function isLiteral(node: Nodes, startsBlock: boolean): boolean {
       const [from = 0, to = 0] = span(node);
-      const [before, after] = [source.slice(Math.max(from - 1, 0), from), source.slice(to, to + 1)];
-      if (source[from] === "_") return !/\s/.test(written(node)) || written(node).startsWith("__");
-      // Korean joins words to bold text, and ** is no operator between Korean words.
-      const operand = node.type === "strong" ? /[\w)\]]/ : /[\p{L}\p{N})\]]/u;
-      return operand.test(before) || /[\w([]/.test(after);
+      if (/^(__|_\S*$)/.test(written(node))) return true; // __init__ and _private_
+      WORD_START.lastIndex = from;
+      const joined = node.type === "strong" && JOINS.test(source.charAt(from - 1));
+      return !(startsBlock || joined || WORD_START.test(source)) || OPERAND.test(source.charAt(to));
     }
 
-    function mend(node: RootContent): RootContent[] {
+    function mend(node: RootContent, startsBlock: boolean): RootContent[] {
       if ("children" in node) visit(node);
-      if ((node.type === "emphasis" || node.type === "strong") && isLiteral(node)) {
-        const mark = text(written(node).slice(0, node.type === "strong" ? 2 : 1));
+      const marked = node.type === "emphasis" || node.type === "strong" || node.type === "delete";
+      if (marked && isLiteral(node, startsBlock)) {
+        const mark = text(written(node).slice(0, node.type === "emphasis" ? 1 : 2));
         return [mark, ...node.children, mark];
       }
       if (node.type === "definition") return [paragraph(written(node))]; // or it would vanish
@@ -56,7 +68,8 @@ export function keepLiterals() {
     }
 
     function visit(parent: Parent) {
-      parent.children = parent.children.flatMap(mend);
+      const block = parent.type === "paragraph" || parent.type === "tableCell";
+      parent.children = parent.children.flatMap((node, i) => mend(node, block && i === 0));
     }
     visit(tree);
   };

@@ -92,7 +92,11 @@ test("a stored run with no end was cut short, unless it is still going", () => {
 });
 
 const html = (text: string) => renderToStaticMarkup(createElement(Formatted, { text }));
-const shown = (text: string) => html(text).replace(/<[^>]*>/g, "");
+const shown = (text: string) =>
+  html(text)
+    .replace(/<[^>]*>/g, "")
+    .replaceAll("&#x27;", "'")
+    .replaceAll("&amp;", "&");
 
 test.each([
   "150*45 = 6750 and 6750*2",
@@ -104,6 +108,11 @@ test.each([
   "1990. One\n2005. Two",
   "[1]: setup.md",
   "It costs $5, or $7 with tax.",
+  "15%*2 and 10%*3; $5*$3*$2",
+  "SELECT COUNT(*), SUM(*)",
+  "C:\\dir\\_a and \\\\server\\*.txt",
+  "C:\\dir\\\nD:\\",
+  "Write &lt; for it",
 ])("Markdown leaves %j as it is", (text) => expect(shown(text)).toBe(text));
 
 test("Markdown leaves any sum as it is", () => {
@@ -117,6 +126,30 @@ test("Markdown leaves any sum as it is", () => {
     expect(shown(sum)).toBe(sum);
   }
 });
+
+test("Markdown keeps every mark that stands inside a word", () => {
+  const operands = ["7", "x", "15%", "$5", "₩3", "€", "90°", "f()", "a[0]", "n!", "x'", "é", "C:"];
+  for (let seed = 0; seed < 300; seed++) {
+    const below = chance(seed);
+    const pick = (items: string[]) => items[below(items.length)];
+    let text = `So ${pick(operands)}`;
+    for (let n = below(8); n >= 0; n--)
+      text += `${pick(["*", "*", "**", "***", "_", "~~", "\\", "\\_", "\\*", " and "])}${pick(operands)}`;
+    expect(shown(text)).toBe(text);
+  }
+});
+
+test.each([
+  "(**a**)",
+  '"*a*", and',
+  "***a***",
+  "값은**a**입니다",
+  "**a**'s",
+  "so—**a**.",
+  "|**a**|\n|-|",
+  ">**a**",
+  "- **a:** b",
+])("%j is still emphasis", (text) => expect(shown(text)).not.toContain("*"));
 
 test("real emphasis and lists are still formatted", () => {
   expect(html("**47**개, *so* **2*3*4**")).toBe(

@@ -64,6 +64,7 @@ export function lights(root: Shape, cards: Card[], selected?: Card): Map<string,
   }
 
   for (const card of selected ? cards.slice(0, cards.indexOf(selected) + 1) : cards) {
+    if (card.replaced && card !== selected) continue;
     const { kind, path, status, step } = card;
     const id = idOf(path);
     const holdsSelected = card.key === selected?.node || selected?.outer.includes(card.key);

@@ -25,6 +25,9 @@ export type Schema = {
   description?: string;
   properties?: Record<string, Schema>;
   required?: string[];
+  items?: Schema;
+  $ref?: string;
+  $defs?: Record<string, Schema>;
 };
 export type Interrupt = { id: string; value: unknown; response_schema?: Schema | null };
 export type Status = "running" | "done" | "waiting" | "paused" | "stopped" | "error";
@@ -42,6 +45,7 @@ export type StartEvent = {
   resume: Json | null;
   context?: Json | null;
   edit?: Json;
+  edited_messages?: Message[];
 };
 export type EndEvent = Trouble & {
   type: "end";
@@ -49,6 +53,7 @@ export type EndEvent = Trouble & {
   status: Status;
   answer?: string | null;
   speaker?: "ai" | "tool" | "notice";
+  structured?: boolean;
   cut_off?: boolean;
   partial?: string;
   result?: unknown;

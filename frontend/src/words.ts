@@ -1,11 +1,17 @@
 // How cards and values are put into words.
 
 import type { Card } from "./cards";
-import { callsOf, END, isMessage, isObject, START } from "./protocol";
+import { callsOf, END, isMessage, isObject, type Offer, START } from "./protocol";
 
 export const nodeName = (name: string) => (name === START ? "START" : name === END ? "END" : name);
 export const pathName = (path: string[]) => path.map(nodeName).join(" › ");
 export const fileName = (path: string) => path.split(/[\\/]/).at(-1);
+
+/** A lesson is known by its file. One file of your own may hold several graphs. */
+export function graphName(graph: string, sources: Offer["graphs"]) {
+  const source = sources.find(({ name }) => name === graph);
+  return (graph.includes(":") ? source?.title : source?.file) ?? fileName(graph);
+}
 
 export const duration = (ms: number) =>
   ms < 1 ? "<1 ms" : ms < 999.5 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
@@ -58,7 +64,7 @@ export function titleOf(card: Card): [string, string] {
     case "tool":
       return [card.skipped ? "Tool not run" : "Tool call", node];
     case "route":
-      return ["Routing", card.name];
+      return [card.replaced ? "Routing before your edit" : "Routing", card.name];
     case "end":
       if (card.status === "waiting") return ["Interrupt", card.name];
       return card.status === "done" ? ["Graph end", ""] : [STATUS_WORDS[card.status], card.name];

@@ -25,7 +25,7 @@ AGENTS, GRAPHS = (Path(__file__).with_name(name) for name in ("agents.py", "grap
 NAMES = {
     AGENTS: "agent batched per_call asks corrected endless nested",
     GRAPHS: "removals branches handoff bugs strict order fan_out notes shop flow interview delta"
-    " made_async made_with_config made_with_store",
+    " made_async made_with_config made_with_store configured typed_answer too_long",
 }
 SOURCES = [Source(n, n, str(file), n) for file, names in NAMES.items() for n in names.split()]
 

@@ -7,9 +7,12 @@ import time
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypedDict
 
+from langchain.agents import create_agent
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.tools import tool
 from langgraph.channels import DeltaChannel
+from langgraph.errors import NodeInterrupt
 from langgraph.func import entrypoint, task
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
@@ -176,6 +179,27 @@ def locate(_, runtime: Runtime[Place]):
 
 
 shop = chain(MessagesState, locate, context_schema=Place)
+
+
+def read_config(_, config):
+    return say(config["configurable"]["city"])
+
+
+configured = chain(MessagesState, read_config, context_schema=Place)
+
+
+def typed_answer():
+    call = {"name": "Place", "args": {"city": "Oslo"}, "id": "1"}
+    model = ScriptedChatModel([AIMessage("", tool_calls=[call])])
+    return create_agent(model, response_format=ToolStrategy(Place))
+
+
+def measure(state):
+    if len(state["item"]) > 5:
+        raise NodeInterrupt("Too long")
+
+
+too_long = chain(Order, measure)
 
 
 @task

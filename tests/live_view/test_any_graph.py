@@ -88,6 +88,35 @@ def test_the_context_has_its_defaults_and_stays_with_the_thread(view):
     assert view.answer("t", "hi") == "Hello from Oslo."
 
 
+def test_the_contexts_defaults_are_in_the_config_too(view):
+    assert view.answer("t", "hi", graph="configured", context={}) == "Daegu"
+    assert view.answer("t", "hi", context={"city": "Oslo"}) == "Oslo"
+
+
+def test_a_typed_answer_is_marked(view):
+    end = view.run("t", "Where?", graph="typed_answer")[-1]
+    assert end["structured"] and end["result"] == {"structured_response": {"city": "Oslo"}}
+
+
+@pytest.mark.filterwarnings("ignore:NodeInterrupt is deprecated")
+def test_a_node_interrupt_has_the_id_that_the_page_knows_and_an_edit_gets_past_it(view):
+    [asked] = view.run("t", input={"item": "teapots"}, graph="too_long")[-1]["interrupts"]
+    assert asked["id"] == "placeholder-id"
+    assert view.run(view.fork("t", 0, item="mugs"))[-1]["result"] == {"item": "mugs"}
+
+
+def test_an_edit_reports_its_sends_and_the_messages_that_changed(view):
+    view.run("t", input={"words": ["a", "b", "c"]}, graph="fan_out")
+    [route] = of("route", view.log(view.fork("t", 0, words=["z"]), 1))
+    assert route["choice"] == ["Send(shout)"]
+
+    view.run("u", "hi", graph="shop")
+    question, reply = view.get("/threads/u/steps/1")["after"]["messages"]
+    question["text"] = "hello"
+    fork = view.fork("u", 1, messages=[question, reply])
+    assert view.log(fork, 1)[0]["edited_messages"] == [question]
+
+
 @on_both_databases
 def test_the_store_outlives_the_server_and_can_be_browsed(view):
     assert view.answer("a", "milk", graph="notes") == "1 notes"
@@ -127,6 +156,9 @@ def test_pause_edit_and_go_on(view):
     end = view.run("t", input=given, graph="order", pause_before=["small"])[-1]
     assert (end["status"], end["next"]) == ("paused", ["small"])
     fork = view.fork("t", 1, amount=50)
+    assert [(r["source"], r["to"]) for r in of("route", view.log(fork, 1))] == [
+        ("price", ["large"])
+    ]
     assert view.run(fork)[-1]["result"]["label"] == "many mugs"  # the edge is decided anew
     assert view.run("t", pause_before=["small"])[-1]["result"]["label"] == "a few mugs"
 

@@ -65,7 +65,7 @@ def test_branches_a_join_and_a_reply_of_false(page):
 
     page.get_by_label("Reply", exact=True).fill("False")
     expect(page.locator(".reading")).to_contain_text("the boolean False")
-    button(page, "Resume").click()
+    page.keyboard.press("Enter")
     expect(answer(page)).to_have_text("Kept back.")
 
 
@@ -142,6 +142,8 @@ def test_a_form_a_pause_and_an_edited_fork(page):
     button(page, "Fork with this state").click()
     expect(cards(page, "edit")).to_contain_text("amount=50")
     button(page, "Continue").click()
+    expect(drawn(page, "price large")).to_have_attribute("data-lit", "taken")
+    expect(drawn(page, "price small")).to_have_attribute("data-lit", "idle")
     expect(page.locator(".final")).to_contain_text("many mugs")
 
 

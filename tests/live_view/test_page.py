@@ -11,8 +11,9 @@ pytestmark = pytest.mark.browser
 
 
 def test_step_6_answers_with_its_loop_and_sources(page):
-    expect(page.locator(".banner")).to_contain_text("scripted")
+    expect(page.locator(".banner")).to_have_text("Model: set in your code. Tracing: off.")
     pick(page, "6")
+    expect(page.locator(".banner")).to_contain_text("scripted")
     page.locator(".suggestions button", has_text="Seedling").click()
     expect(answer(page)).to_contain_text("47")
     wait(page, "done")
@@ -208,7 +209,7 @@ def test_stepping_through_a_run_by_keyboard(page):
     page.keyboard.press("Enter")
     expect(page.locator(".inspector")).to_be_focused()
     expect(page.locator(".part", has_text="Sent to the model")).to_contain_text("twice")
-    expect(page.locator(".part", has_text="Also sent")).to_contain_text("Say a word back")
+    expect(page.locator(".part", has_text="Options sent")).to_contain_text("Say a word back")
     expect(page.locator(".change[data-how=added]")).to_contain_text('echo(word="slow")')
     assert lit(page) == ["__start__ model", "model"]
 

@@ -96,7 +96,8 @@ def test_the_command_serves_docs_and_ctrl_c_ends_it_mid_run(tmp_path):
                 next(line for line in lines if '"type": "tool"' in line)
                 ui.send_signal(signal.SIGINT)
                 assert '"status": "stopped"' in "".join(lines)
-            assert "Traceback" not in ui.communicate(timeout=30)[1]
+            printed = ui.communicate(timeout=30)[1]
+            assert "Traceback" not in printed and printed.count("Model: ") == 1
             assert ui.returncode == 130
         finally:
             ui.kill()

@@ -48,6 +48,7 @@ def test_a_lesson_tells_each_step_in_order(view):
 def test_every_offered_lesson_answers_its_own_questions(view):
     offered = [graph["name"] for graph in view.get("/graphs")["graphs"]]
     assert {"4", "5", "6", "router", "memory", "approval", "workflow"} <= set(offered)
+    assert "state_schemas" in offered
     for name in offered[offered.index("4") :]:
         if name == "mcp_tools" and not find_spec("fastmcp"):
             continue

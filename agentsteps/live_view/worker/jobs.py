@@ -8,12 +8,13 @@ from langgraph.types import Command, Overwrite, StateSnapshot, StateUpdate
 
 from agentsteps.base.errors import ExplainedError
 from agentsteps.live_view.worker.loading import Built
+from agentsteps.live_view.worker.recorder import EditRecorder
 from agentsteps.live_view.worker.running import run
 from agentsteps.live_view.worker.shape import drawing, form, input_form, is_chat
-from agentsteps.live_view.worker.state import outcome
+from agentsteps.live_view.worker.state import messages_in, outcome
 from agentsteps.live_view.worker.values import plain, revive
 
-__all__ = ["browse", "describe", "edit", "inspect", "run"]
+__all__ = ["browse", "describe", "edit", "inspect", "run", "status"]
 PAGE = 50  # items of the store
 
 
@@ -48,28 +49,37 @@ async def inspect(built: Built, thread: str, checkpoint: str) -> dict[str, Any]:
     return plain({"before": before, "after": keyed(state), "next": state.next})
 
 
-async def edit(built: Built, thread: str, values: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Replace keys of the latest state, if any are given, and say where the thread stands."""
+async def status(built: Built, thread: str) -> dict[str, Any]:
+    """A thread's status, as the body of an `end` event."""
+    return outcome(built.graph, await built.graph.aget_state(built.config(thread)), [])
+
+
+async def edit(built: Built, thread: str, values: dict[str, Any], context: dict) -> dict[str, Any]:
+    """Replace keys of the latest state. Say which messages changed, and where the edges now go."""
     graph, config = built.graph, built.config(thread)
     state = await graph.aget_state(config)
-    if values:
-        if not hasattr(graph, "builder"):
-            raise ExplainedError("An @entrypoint has no state to edit. Run it with new input.")
-        if unknown := [key for key in values if key not in graph.builder.channels]:
-            raise ExplainedError(f"The state has no {unknown[0]!r}. Check its spelling.")
-        update = {key: revive(value, state.values.get(key)) for key, value in values.items()}
-        for key in update:
-            if isinstance(graph.channels[key], BinaryOperatorAggregate | DeltaChannel):
-                update[key] = Overwrite(update[key])  # or the reducer would add it to the old
-        # Written in the name of the nodes that ran last, so that their edges are followed anew.
-        commands = await asyncio.to_thread(_last_commands, built, state)
-        writes: list[StateUpdate] = []
-        for node, goto in commands.items():
-            command: Any = Command(update=None if writes else update, goto=goto)
-            writes.append(StateUpdate(command, node))
-        await graph.abulk_update_state(config, [writes])
-        state = await graph.aget_state(config)
-    return outcome(graph, state, [])
+    if not hasattr(graph, "builder"):
+        raise ExplainedError("An @entrypoint has no state to edit. Run it with new input.")
+    if unknown := [key for key in values if key not in graph.builder.channels]:
+        raise ExplainedError(f"The state has no {unknown[0]!r}. Check its spelling.")
+    update = {key: revive(value, state.values.get(key)) for key, value in values.items()}
+    for key in update:
+        if isinstance(graph.channels[key], BinaryOperatorAggregate | DeltaChannel):
+            update[key] = Overwrite(update[key])  # or the reducer would add it to the old
+    # Written in the name of the nodes that ran last, so that their edges are followed again.
+    commands = await asyncio.to_thread(_last_commands, built, state)
+    writes: list[StateUpdate] = []
+    for node, goto in commands.items():
+        command: Any = Command(update=None if writes else update, goto=goto)
+        writes.append(StateUpdate(command, node))
+    recorder = EditRecorder(graph, commands)
+    await graph.abulk_update_state(
+        built.config(thread, context) | {"callbacks": [recorder]}, [writes]
+    )
+    after, old = await graph.aget_state(config), messages_in(state)
+    changed = [message for message in messages_in(after) if message not in old]
+    routes = [event for event in recorder.events if event["type"] == "route"]
+    return {"messages": plain(changed), "routes": routes, "end": outcome(graph, after, [])}
 
 
 def _last_commands(built: Built, state: StateSnapshot) -> dict[str, list[Any]]:

@@ -19,10 +19,12 @@ from langgraph.pregel import Pregel
 from agentsteps import chat_model
 from agentsteps.base.errors import ExplainedError
 from agentsteps.base.settings import load_settings
+from agentsteps.base.terminal import announce, err
 from agentsteps.lesson import catalog
 from agentsteps.live_view.checkpoints import Checkpoints
 from agentsteps.live_view.database import Database, open_database
 from agentsteps.live_view.sources import Source
+from agentsteps.live_view.worker.shape import defaults
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Built:
     own_model: bool
 
     def config(self, thread: str, context: dict | None = None, **more: str) -> RunnableConfig:
+        if context is not None:
+            context = defaults(self.graph.context_schema) | context
         return _config(self.database, thread, context, **more)
 
 
@@ -56,7 +60,9 @@ class Loader:
         async with self.locks[source.name]:
             if source.name in self.built:
                 return self.built[source.name]
-            load_settings()  # which exports .env, for the graph's own clients
+            settings = load_settings()  # which exports .env, for the graph's own clients
+            with err.capture():  # the server has printed it, so chat_model() need not
+                announce(settings.banner)
             module = await asyncio.to_thread(_import, source)
             if not hasattr(module, source.attribute):
                 raise ExplainedError(

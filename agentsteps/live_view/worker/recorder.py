@@ -1,7 +1,7 @@
 """LangChain's callbacks, turned into the events of docs/event-protocol.md."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -98,7 +98,8 @@ class Recorder(BaseCallbackHandler):
                 to.append(target)
         said = [f"Send({one.node})" if isinstance(one, Send) else one for one in choices]
         event: dict[str, Any] = {"type": "route", "name": name, "source": node.path[-1]}
-        event |= {"path": node.path, "node": node.id, "choice": said, "to": to}
+        owner = node.id or (node.parent and node.parent.id)  # START has no event of its own
+        event |= {"path": node.path, "node": owner, "choice": said, "to": to}
         event |= {"warning": " ".join(problems), "where": node.where} if problems else {}
         self.job.report(plain(event))
 
@@ -239,3 +240,24 @@ class Recorder(BaseCallbackHandler):
             self._finish(run_id, "error", **summary)
 
     on_chain_error = on_llm_error = on_tool_error = _fail
+
+
+class EditRecorder(Recorder):
+    """Collects the events of a state edit, which runs these nodes' edges in order."""
+
+    def __init__(self, graph: Pregel, nodes: Iterable[str]) -> None:
+        self.events: list[dict] = []
+        super().__init__(graph, Job(self.events.append))
+        builder = self.builders[()]
+        self.expected = [
+            (Node("", "", (node,), 0, None, builder, defined_at(branch.path)), name, branch)
+            for node in nodes
+            for name, branch in builder.branches.get(node, {}).items()
+        ]
+
+    def on_chain_start(
+        self, *_: Any, run_id: UUID, parent_run_id: UUID | None = None, **run: Any
+    ) -> None:
+        if self.expected and not self.routes and self.expected[0][2].path.name == run.get("name"):
+            self.node_of[run_id], name, branch = self.expected.pop(0)
+            self.routes[run_id] = (name, branch.ends)

@@ -1,7 +1,7 @@
 """What the page needs before a run: a graph's nodes and edges, and its forms."""
 
-import dataclasses
 from contextlib import suppress
+from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, get_type_hints
 
 from langgraph.constants import END, START
@@ -61,30 +61,34 @@ def input_form(graph: Pregel) -> dict[str, Any]:
 
 def form(kind: Any) -> dict[str, Any]:
     """Field by field, because one type that Pydantic cannot describe must not hide the rest."""
-    required, defaults, notes = [], {}, {}
+    required, notes = [], {}
     if isinstance(kind, type) and issubclass(kind, BaseModel):
         hints = {name: field.annotation for name, field in kind.model_fields.items()}
         for name, field in kind.model_fields.items():
             required += [name] * field.is_required()
             notes[name] = field.description
-            if not field.is_required() and field.default_factory is None:
-                defaults[name] = field.default
-    elif dataclasses.is_dataclass(kind):
+    elif is_dataclass(kind):
         hints = _hints(kind)
-        for member in dataclasses.fields(kind):
-            if member.default is not dataclasses.MISSING:
-                defaults[member.name] = member.default
-            elif member.default_factory is dataclasses.MISSING:
-                required.append(member.name)
+        required = [f.name for f in fields(kind) if f.default is f.default_factory is MISSING]
     elif is_typeddict(kind):  # nothing is required: such a state lists its outputs too
         hints = _hints(kind)
     else:
         return _schema(kind)
     properties = {name: _schema(hint) for name, hint in hints.items()}
+    for name, default in defaults(kind).items():
+        properties[name]["default"] = plain(default)
     for name, schema in properties.items():
-        schema |= {"default": plain(defaults[name])} if name in defaults else {}
         schema |= {"description": notes[name]} if notes.get(name) else {}
     return {"type": "object", "properties": properties, "required": required}
+
+
+def defaults(kind: Any) -> dict[str, Any]:
+    """The default values that a form shows."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        known = kind.model_fields.items()
+        return {n: f.default for n, f in known if not (f.is_required() or f.default_factory)}
+    members = fields(kind) if is_dataclass(kind) else ()
+    return {f.name: f.default for f in members if f.default is not MISSING}
 
 
 def _hints(kind: Any) -> dict[str, Any]:

@@ -72,6 +72,8 @@ def outcome(
     if status != "paused" and isinstance(last, AIMessage | ToolMessage) and said:
         end |= {"answer": str(last.text), "cut_off": was_cut_off(last)}
         end["speaker"] = "notice" if last.name == "notice" and last.type == "ai" else last.type
+        if last.type == "tool" and state.values.get("structured_response") is not None:
+            end["structured"] = True  # create_agent closes a typed answer with a ToolMessage
     if status == "done":
         end["result"] = plain(_result(graph, state))
     return end

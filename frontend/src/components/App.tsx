@@ -184,8 +184,9 @@ export function App() {
             onStop={threads.stop}
           />
           <p className="banner">
-            {graph?.own_model && `${source?.file} brings its own model, if any. For the lessons: `}
-            {offer.data?.banner}
+            {graph?.own_model
+              ? offer.data?.banner.replace(/^Model: .*(?= Tracing: )/, "Model: set in your code.")
+              : offer.data?.banner}
             {graph?.docs && ` Documents: ${graph.docs}`}
           </p>
         </footer>

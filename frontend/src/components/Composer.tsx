@@ -1,8 +1,9 @@
 // Where a run's input is written: a message, a form, or both, and the runtime context.
 
 import { useRef } from "react";
-import type { ChangeDrafts, Drafts } from "../drafts";
+import { type ChangeDrafts, contextOf, type Drafts } from "../drafts";
 import { fieldsOf, read } from "../forms";
+import { onEnter } from "../keys";
 import type { Graph, RunRequest, Status } from "../protocol";
 import { Form } from "./Form";
 import { IconButton } from "./Icon";
@@ -41,36 +42,28 @@ export function Composer({ graph, status, questions, drafts, onChange, onRun, on
     sending.current = false;
   }
 
-  function onKeyDown(event: React.KeyboardEvent) {
-    // An Enter that ends a Korean or Japanese syllable belongs to the input method.
-    // Safari marks it only by the key code.
-    if (event.nativeEvent.isComposing || event.keyCode === 229) return;
-    if (event.key === "Enter" && !event.shiftKey) {
-      event.preventDefault();
-      send();
-    }
-  }
-
   const inputForm = hasInputs && (
     <Form
       title="Input"
       schema={graph.input}
       draft={drafts.input}
       onChange={(input) => onChange(() => ({ input }))}
+      onSend={send}
     />
   );
   return (
     <>
       <Suggestions className="chips" questions={questions} disabled={!free} onRun={onRun} />
       <div className="forms">
-        {graph?.context && (
-          <details open={!!graph.context.required?.length}>
+        {graph && (
+          <details open={!!graph.context?.required?.length}>
             <summary>Runtime context</summary>
             <Form
               title="Context"
-              schema={graph.context}
+              schema={contextOf(graph)}
               draft={drafts.context}
               onChange={(context) => onChange(() => ({ context }))}
+              onSend={send}
             />
           </details>
         )}
@@ -94,7 +87,7 @@ export function Composer({ graph, status, questions, drafts, onChange, onRun, on
             autoFocus
             value={text}
             onChange={({ target }) => onChange(() => ({ text: target.value }))}
-            onKeyDown={onKeyDown}
+            onKeyDown={onEnter(send)}
           />
         ) : (
           inputForm

@@ -59,8 +59,8 @@ export function Decision({ interrupts, onResume }: Props) {
         The graph is waiting for you{" "}
         {questions.length > 1 && (
           <small>
-            {replies.filter(Boolean).length} of {questions.length} answered. It goes on after the
-            last.
+            {replies.filter(Boolean).length} of {questions.length} answered. The graph resumes when
+            all are answered.
           </small>
         )}
       </h3>

@@ -1,17 +1,23 @@
 // A form made from a JSON schema, with a JSON view of the same value.
 
-import { core, type Draft, draftOf, fieldsOf, optionsOf, read } from "../forms";
+import { core, type Draft, draftOf, exampleOf, fieldsOf, optionsOf, read } from "../forms";
 import { pretty } from "../json";
+import { onEnter } from "../keys";
 import type { Schema } from "../protocol";
 import { asText } from "../words";
 
-type Props = { title: string; schema: Schema; draft: Draft; onChange: (draft: Draft) => void };
+type Props = {
+  title: string;
+  schema: Schema;
+  draft: Draft;
+  onChange: (draft: Draft) => void;
+  onSend: () => void;
+};
 
-const EXAMPLES: Record<string, string> = { array: '["a", "b"]', object: '{"key": "value"}' };
-
-export function Form({ title, schema, draft, onChange }: Props) {
+export function Form({ title, schema, draft, onChange, onSend }: Props) {
   const { value, problem } = read({ ...schema, required: [] }, draft);
-  const asJson = draft.json !== undefined;
+  const noFields = fieldsOf(schema).length === 0;
+  const asJson = noFields || draft.json !== undefined;
   const blank = !asJson && !Object.values(draft.fields).some(Boolean);
   const other = asJson ? draftOf(schema, value) : { fields: {}, json: pretty(value) ?? "" };
   return (
@@ -20,7 +26,8 @@ export function Form({ title, schema, draft, onChange }: Props) {
         <textarea
           aria-label={`${title} as JSON`}
           className="json"
-          value={draft.json}
+          placeholder={noFields ? '{"user_id": "ana"}' : undefined}
+          value={draft.json ?? ""}
           onChange={(event) => onChange({ fields: {}, json: event.target.value })}
         />
       ) : (
@@ -32,18 +39,21 @@ export function Form({ title, schema, draft, onChange }: Props) {
             required={schema.required?.includes(name) ?? false}
             text={draft.fields[name] ?? ""}
             onChange={(text) => onChange({ fields: { ...draft.fields, [name]: text } })}
+            onSend={onSend}
           />
         ))
       )}
       <p>
-        <button
-          type="button"
-          className="link"
-          disabled={asJson ? other.json !== undefined || !!problem : !!problem && !blank}
-          onClick={() => onChange(other)}
-        >
-          {asJson ? "Show as a form" : "Show as JSON"}
-        </button>
+        {!noFields && (
+          <button
+            type="button"
+            className="link"
+            disabled={asJson ? other.json !== undefined || !!problem : !!problem && !blank}
+            onClick={() => onChange(other)}
+          >
+            {asJson ? "Show as a form" : "Show as JSON"}
+          </button>
+        )}
         {problem && !blank && <span role="alert">{problem}</span>}
       </p>
     </fieldset>
@@ -56,12 +66,15 @@ type FieldProps = {
   required: boolean;
   text: string;
   onChange: (text: string) => void;
+  onSend: () => void;
 };
 
-function Field({ name, schema, required, text, onChange }: FieldProps) {
+function Field({ name, schema, required, text, onChange, onSend }: FieldProps) {
   const options = optionsOf(schema);
   const { type = "text or JSON" } = core(schema);
-  const fallback = "default" in schema ? asText(schema.default) : (EXAMPLES[type] ?? "");
+  const example = exampleOf(schema);
+  const hint = !options && typeof example === "object" ? JSON.stringify(example) : "";
+  const fallback = "default" in schema ? asText(schema.default) : hint;
   const shared = {
     "aria-label": name,
     value: text,
@@ -83,7 +96,7 @@ function Field({ name, schema, required, text, onChange }: FieldProps) {
           ))}
         </select>
       ) : (
-        <textarea rows={1} placeholder={fallback} {...shared} />
+        <textarea rows={1} placeholder={fallback} onKeyDown={onEnter(onSend)} {...shared} />
       )}
     </label>
   );

@@ -3,10 +3,13 @@
 import { useState } from "react";
 import { EMPTY, type Reading, read } from "../forms";
 import { guess } from "../json";
+import { onEnter } from "../keys";
 import { type Interrupt, isObject } from "../protocol";
 import type { Answering } from "./Decision";
 import { Form } from "./Form";
 import { Fields, Value } from "./Value";
+
+const NODE_INTERRUPT = "placeholder-id"; // the id that LangGraph gives a NodeInterrupt
 
 /** How the node will receive a value, in Python's terms. */
 function inPython(value: unknown): string {
@@ -29,6 +32,7 @@ export function FreeReply({ interrupt, reply, onReply }: Answering & { interrupt
   const typed: Reading = text.trim() ? { value: asText ? text : guess(text) } : {};
   const { value } = schema ? read(schema, draft) : typed;
   const shown = reply ? reply.value : value;
+  const send = () => value !== undefined && onReply({ value });
   const choice = (label: string, value: boolean) => (
     <button
       type="button"
@@ -43,17 +47,36 @@ export function FreeReply({ interrupt, reply, onReply }: Answering & { interrupt
       {label}
     </button>
   );
+  const asked = isObject(question) ? <Fields values={question} /> : <Value value={question} />;
+  if (interrupt.id === NODE_INTERRUPT) {
+    return (
+      <div className="review">
+        {asked}
+        <p className="reading">
+          The node raised <code>NodeInterrupt</code>, which takes no reply. To get past it, select a
+          card before this node, press <b>Edit the state</b>, and change what the node checks.
+        </p>
+      </div>
+    );
+  }
   return (
     <div className="review">
-      {isObject(question) ? <Fields values={question} /> : <Value value={question} />}
+      {asked}
       {schema ? (
-        <Form title="Reply" schema={schema} draft={draft} onChange={(draft) => change({ draft })} />
+        <Form
+          title="Reply"
+          schema={schema}
+          draft={draft}
+          onChange={(draft) => change({ draft })}
+          onSend={send}
+        />
       ) : (
         <textarea
           aria-label="Reply"
           placeholder="Text, or JSON such as 42"
           value={text}
           onChange={(event) => change({ text: event.target.value })}
+          onKeyDown={onEnter(send)}
         />
       )}
       {shown !== undefined && <p className="reading">The node will get {inPython(shown)}.</p>}
@@ -63,7 +86,7 @@ export function FreeReply({ interrupt, reply, onReply }: Answering & { interrupt
           className="button approve"
           aria-pressed={(reply && value !== undefined) || undefined}
           disabled={value === undefined}
-          onClick={() => onReply({ value })}
+          onClick={send}
         >
           Resume
         </button>

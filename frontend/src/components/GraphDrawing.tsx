@@ -7,13 +7,14 @@ import {
   type NodeProps,
   Position,
   ReactFlow,
+  ReactFlowProvider,
   useReactFlow,
   useViewportStore,
 } from "@xyflow/react";
 import { createContext, memo, use, useEffect, useMemo, useState } from "react";
 import type { Card } from "../cards";
 import { toggled } from "../drafts";
-import { type Box, curve, type Layout, type Line, lay } from "../layout";
+import { type Box, curve, type Layout, type Line, labelOf, lay } from "../layout";
 import { idOf, type Light, lights, withDiscoveries } from "../path";
 import type { Shape } from "../protocol";
 import { nodeName } from "../words";
@@ -26,7 +27,8 @@ type Props = Pausing & { graph: Shape; cards?: Card[]; selected?: Card };
 const Drawing = createContext(
   {} as Pausing & { lit: Map<string, Light>; onToggle: (id: string) => void },
 );
-const READABLE = 0.8; // the least zoom at which the drawing is first shown
+// The least zoom at which the drawing is first shown: to fit its height, and to fit its width.
+const [READABLE, SMALLEST] = [0.8, 0.5];
 
 function NodeView({ id, data: box }: NodeProps<Node<Box>>) {
   const { lit, pauses, onPause, onToggle } = use(Drawing);
@@ -47,7 +49,7 @@ function NodeView({ id, data: box }: NodeProps<Node<Box>>) {
           onClick={() => onPause(id)}
         />
       )}
-      <span>{name}</span>
+      <span>{labelOf(name)}</span>
       {box.undeclared && <span title="No path map: only a run shows where it can go">→ ?</span>}
       {box.subgraph && (
         <button
@@ -85,7 +87,11 @@ function Camera({ layout, focus }: { layout: Layout; focus?: Box }) {
     useViewportStore((state) => state.width),
     useViewportStore((state) => state.height),
   ];
-  const zoom = Math.max(Math.min(width / layout.width, height / layout.height, 1.1), READABLE);
+  const zoom = Math.min(
+    Math.max(width / layout.width, SMALLEST),
+    Math.max(height / layout.height, READABLE),
+    1.1,
+  );
   function place(room: number, size: number, middle: number) {
     const spare = room - size * zoom;
     return spare >= 0 ? spare / 2 : Math.min(Math.max(room / 2 - middle * zoom, spare), 0);
@@ -142,28 +148,32 @@ export const GraphDrawing = memo(({ graph, cards = [], selected, pauses, onPause
           </marker>
         ))}
       </svg>
-      <Drawing value={{ lit: lights(shape, cards, selected), pauses, onPause, onToggle }}>
-        <ReactFlow
-          nodes={nodes}
-          edges={edges}
-          {...TYPES}
-          minZoom={0.2}
-          nodesDraggable={false}
-          nodesFocusable={false}
-          edgesFocusable={false}
-          elementsSelectable={false}
-          zoomOnDoubleClick={false}
-          panActivationKeyCode={null}
-          deleteKeyCode={null}
-        >
-          <Controls showInteractive={false} />
-          <Camera layout={layout} focus={focus} />
-        </ReactFlow>
-      </Drawing>
-      <figcaption>
-        <span className="key" /> edge <span className="key conditional" /> conditional edge
-        <span className="key pause" /> pause before
-      </figcaption>
+      <ReactFlowProvider>
+        <Drawing value={{ lit: lights(shape, cards, selected), pauses, onPause, onToggle }}>
+          <ReactFlow
+            nodes={nodes}
+            edges={edges}
+            {...TYPES}
+            minZoom={0.2}
+            nodesDraggable={false}
+            nodesFocusable={false}
+            edgesFocusable={false}
+            elementsSelectable={false}
+            zoomOnDoubleClick={false}
+            panActivationKeyCode={null}
+            deleteKeyCode={null}
+          >
+            <Camera layout={layout} focus={focus} />
+          </ReactFlow>
+        </Drawing>
+        <figcaption>
+          <Controls showInteractive={false} orientation="horizontal" />
+          <span>
+            <span className="key" /> edge <span className="key conditional" /> conditional
+            <span className="key pause" /> pause
+          </span>
+        </figcaption>
+      </ReactFlowProvider>
     </figure>
   );
 });

@@ -116,7 +116,7 @@ function Sent({ thread, card }: { thread: string; card: Card }) {
         <Value value={messages} />
       </Part>
       {Object.keys(options).length > 0 && (
-        <Part title="Also sent" note={Object.keys(options).join(", ")} shut>
+        <Part title="Options sent" note={Object.keys(options).join(", ")} shut>
           <Value value={options} />
         </Part>
       )}
@@ -176,7 +176,7 @@ function State({ card, step, sharedBy }: { card: Card; step: Step; sharedBy?: st
           note={`step ${card.step}${sharedBy ? `: ${sharedBy.join(", ")}` : ""}`}
           shut={!!sharedBy}
         >
-          {changed.length === 0 && <p>It did not.</p>}
+          {changed.length === 0 && <p>The state did not change.</p>}
           {changed.map(({ key, how, value, old }, index) => (
             // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes
             <div key={index} className="change" data-how={how}>

@@ -124,7 +124,7 @@ function CardView({ card, update, selected, onClick }: CardProps) {
       )}
       {result && <span className="result">{result.slice(0, 400)}</span>}
       {returned && <span className="update">{returned.slice(0, 400)}</span>}
-      {kind !== "end" && <TroubleText {...card} />}
+      {kind !== "end" && <TroubleText error={card.error} warning={warning} where={card.where} />}
     </button>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Offer, ThreadEntry } from "../protocol";
-import { fileName } from "../words";
+import { graphName } from "../words";
 import { Icon } from "./Icon";
 
 type Props = {
@@ -13,8 +13,6 @@ type Props = {
 
 export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) {
   const [doomed, setDoomed] = useState<string>();
-  const fileOf = (graph: string) =>
-    sources.find((source) => source.name === graph)?.file ?? fileName(graph);
   return (
     <nav className="sidebar" aria-label="Threads">
       <h1>
@@ -33,7 +31,9 @@ export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) 
               onClick={() => onOpen(id)}
             >
               <span>{title}</span>
-              <small>{status === "waiting" ? <b>Waiting for you</b> : fileOf(graph)}</small>
+              <small>
+                {status === "waiting" ? <b>Waiting for you</b> : graphName(graph, sources)}
+              </small>
             </button>
             <button
               type="button"

@@ -1,8 +1,8 @@
 // One turn: what was asked, what each of its runs came to, the cards, and what can be done next.
 
-import { memo } from "react";
+import { Fragment, memo } from "react";
 import { isNew } from "../cards";
-import { isObject, type RunRequest } from "../protocol";
+import { isMessage, isObject, type RunRequest, type StartEvent } from "../protocol";
 import { lastRun, type Run, sourcesOf, type Turn, wordsSoFar } from "../turns";
 import { brief, nodeName } from "../words";
 import { Answer, Sources } from "./Answer";
@@ -56,7 +56,13 @@ export const TurnView = memo((props: Props) => {
               open={(!end.answer || end.speaker === "tool") && !end.long_result}
               onToggle={() => end.long_result && onExpand(index)}
             >
-              <summary>{chat ? "The rest of the final state" : "The final state"}</summary>
+              <summary>
+                {end.structured
+                  ? "The result"
+                  : chat
+                    ? "The rest of the final state"
+                    : "The final state"}
+              </summary>
               {end.long_result ? "Loading…" : result}
             </details>
           )}
@@ -100,6 +106,29 @@ export const TurnView = memo((props: Props) => {
   );
 });
 
+/** What a fork changed in the state. Of the messages, only the new and changed ones are shown. */
+function Edit({ start: { edit = {}, edited_messages: messages } }: { start: StartEvent }) {
+  const { messages: _all, ...rest } = edit;
+  const values = brief(messages?.length ? rest : edit).slice(0, 400);
+  return (
+    <>
+      <p className="notice">
+        <span>You edited the state: {values && <code>{values}</code>}</span>
+      </p>
+      {messages?.map((message, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes
+        <Fragment key={index}>
+          {message.role === "human" ? (
+            <p className="question">{message.text}</p>
+          ) : (
+            <Value value={message} />
+          )}
+        </Fragment>
+      ))}
+    </>
+  );
+}
+
 /** What went into one run, and the words that came out. Our own words stand apart, as notices. */
 function Exchange({ turn, run, before }: { turn: Turn; run: Run; before?: Run }) {
   const { start, end } = run;
@@ -108,17 +137,25 @@ function Exchange({ turn, run, before }: { turn: Turn; run: Run; before?: Run })
   const given = isNew(start)
     ? [start.message, start.input != null && brief(start.input)]
     : replies.map((reply) => (typeof reply === "string" ? reply : brief(reply)));
+  const asked = given.filter(Boolean).join("\n") || "No input";
+  const edited = turn.runs.findLast((run) => run.start.edit?.messages)?.start.edit?.messages;
+  const replaced =
+    !!start.message &&
+    Array.isArray(edited) &&
+    !edited.some((message) => isMessage(message) && message.text === start.message);
   const repeated = end?.status === "waiting" && end.answer === before?.end?.answer;
-  const answer = repeated ? null : end?.answer;
+  const answer = repeated || end?.structured ? null : end?.answer;
   const ours = end?.speaker === "notice";
   const text = !end ? wordsSoFar(turn) : ours ? "" : (answer ?? (last ? end.partial : "") ?? "");
   return (
     <>
       {(isNew(start) || given.length > 0) && (
-        <p className="question">{given.filter(Boolean).join("\n") || "No input"}</p>
+        <p className="question">
+          {replaced ? <del title="You edited this message">{asked}</del> : asked}
+        </p>
       )}
-      {start.edit && <p className="notice">You edited {Object.keys(start.edit).join(", ")}.</p>}
-      {end?.speaker === "tool" && (
+      {start.edit && <Edit start={start} />}
+      {end?.speaker === "tool" && !end.structured && (
         <h3 className="label">A tool's result, with no reply after it</h3>
       )}
       {answer == null && end?.partial && last && (

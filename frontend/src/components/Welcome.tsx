@@ -9,7 +9,7 @@ export function Welcome({ file, graph, loading, onRun }: Props) {
   return (
     <div className="chat">
       <div className="welcome">
-        <h2>Watch a graph think</h2>
+        <h2>Watch a graph run</h2>
         <p>
           {graph?.chat === false ? "Fill in the input" : "Ask something"}, and follow each model
           call, routing decision and tool call as <code>{file ?? "the graph"}</code> runs.
