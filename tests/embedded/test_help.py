@@ -87,6 +87,21 @@ def test_a_word_problem_is_worked_out_with_no_tools_in_sight_and_then_by_the_too
     assert ask(done, " English:", " $30.60").text == "$30.60"
 
 
+def test_the_working_sees_figures_in_the_system_prompt(ask):
+    ask([SystemMessage("Tax is 8%."), HumanMessage(PROBLEM)], WORKING, " multiply(a=3, b=12)")
+
+    assert "Tax is 8%." in ask.prompts[0]
+
+
+@pytest.mark.parametrize(("verdict", "told"), [(YES, True), (NO, False)])
+def test_it_is_asked_whether_a_restriction_applies(ask, verdict, told):
+    messages = history("It costs $6. We ship to the EU only.", question="And to Peru?")
+
+    ask(messages, " it is $6.", ANSWER, verdict, " English:", " ...")
+
+    assert ('"We ship to the EU only." That rules it out' in ask.prompts[-1]) == told
+
+
 def test_a_tool_that_is_surely_no_use_does_not_run(ask):
     script = (" a map.", CALL, ' forecast(city="Oslo")', NO, " English:", " In Norway.")
 
@@ -128,6 +143,12 @@ def test_an_identifier_from_the_user_or_from_a_result_is_used(ask, messages):
     script = [" a refund.", CALL, ' refund(order_id="A-2291")'] + [YES] * isinstance(messages, str)
 
     assert calls(ask(messages, *script, tools=[refund])) == [("refund", "A-2291")]
+
+
+def test_a_word_of_the_request_is_not_taken_for_an_identifier(ask):
+    script = (" a refund.", CALL, ' refund(order_id="March")', YES, NO, " English:", " Which?")
+
+    assert ask("Refund what I bought in March.", *script, tools=[refund]).text == "Which?"
 
 
 def test_the_model_judges_a_value_that_may_only_be_put_another_way(ask):

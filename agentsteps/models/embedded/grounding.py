@@ -60,13 +60,18 @@ class Sources:
             or (not self.state(value) and (IDENTIFIER.search(name) or _looks_made_up(name, value)))
         ]
 
-    def in_doubt(self, call: Call, tool: Tool) -> list[str]:
-        """Those that may be made up, or only put another way: a number in words, a translation."""
-        return [
-            name
-            for name, value in _open_values(call, tool).items()
-            if len(str(value).split()) <= 3 and not self._suggest(name, value)  # not a query
-        ]
+    def in_doubt(self, call: Call, tool: Tool) -> dict[str, str]:
+        """The arguments that only the model can judge, each with the question to put to it."""
+        questions = {}
+        for name, value in _open_values(call, tool).items():
+            if IDENTIFIER.search(name) or re.search(r"_(no|number)$", name):
+                # A plain word or a small number may stand in the text for some other reason.
+                if not re.search(r"\d{3}|[A-Za-z]\W?\d", str(value)):
+                    questions[name] = f"Does the text state the {name.replace('_', ' ')}?"
+            elif len(str(value).split()) <= 3 and not self._suggest(name, value):  # not a query
+                # It may only be put another way: a number in words, a translation.
+                questions[name] = f"Does the text mention {value}, in any language?"
+        return questions
 
     def _suggest(self, name: str, value: Any) -> bool:
         """Whether a part of the value is stated, or a number at another scale: 0.05 for 5%."""

@@ -32,6 +32,7 @@ HELPS = -8.0  # a tool is no use only on a firm no, as the model doubts the firs
 QUOTED = 600  # characters
 # Below these log odds that a passage holds the answer, the model is told to say that it does not.
 ANSWERED = -2.2
+RESTRICTION = re.compile(r"\b(only|except|unless)\b")
 PASSAGE = 200  # characters. A shorter result is a value, which the model reads well enough.
 
 
@@ -96,12 +97,8 @@ class _Turn:
         if calls := (yield from self._decide()):
             yield AIMessageChunk(content=self.thought)
             return calls
-        if (yield from self._unanswered()):
-            self.thought, self.hint = "", "The documents do not say, so I tell the user that."
-        elif self.since and not self.hint and re.search(r"\b(only|except|unless)\b", self.thought):
-            # It notes a restriction and then ignores it, unless it first draws the conclusion.
-            conclusion = self.reply.draft(f"{self._said()} So", LONGEST_THOUGHT, stop=("\n",))
-            self.thought += f" So{(yield from conclusion)}"
+        if not self.hint and (doubt := (yield from self._doubt_of_result())):
+            self.thought, self.hint = "", doubt
         # Naming the language first keeps the model from answering everyone in English.
         start = f"{self._said()}\nAnswer in"
         if language := language_of(self.messages):
@@ -130,7 +127,9 @@ class _Turn:
         """The model reasons best with no tools in sight, so it gets a prompt of its own."""
         talk = [m for m in self.earlier if m.type in ("human", "ai")]
         latest = [m for m in talk if not getattr(m, "tool_calls", None)][-2:]
-        messages = [SystemMessage("Work step by step."), *latest, HumanMessage(self.question)]
+        facts = [m.text for m in self.earlier if m.type == "system" and re.search(r"\d", m.text)]
+        system = SystemMessage(" ".join([*facts, "Work step by step."]))
+        messages = [system, *latest, HumanMessage(self.question)]
         prompt = transcript(messages) + opening("assistant")
         apart = self.reply.draft("", LONGEST_WORKING, prompt=prompt, preamble="", aside=True)
         return (yield from apart).strip()
@@ -177,9 +176,9 @@ class _Turn:
             offer = f'Request: "{request}"\nTool: {tool.name}: {tool.description[:QUOTED]}'
             if (yield from self._check(f"{offer}\nCan this tool help with the request?")) < HELPS:
                 return "But no tool does that, so I say what I know."
-            for name in [] if missing else sources.in_doubt(calls[0], tool):
-                mention = f"Does the text mention {calls[0].args[name]}, in any language?"
-                if (yield from self._check(f'Text: "{request}"\n{mention}')) < 0:
+            said = " ".join(m.text for m in self.messages if m.type in ("human", "tool"))[-QUOTED:]
+            for name, check in ({} if missing else sources.in_doubt(calls[0], tool)).items():
+                if (yield from self._check(f'Text: "{said}"\n{check}')) < 0:
                     missing.append(name)
         names = " or ".join(dict.fromkeys(missing))
         return names and f"But the user has not given {names}, so I ask."
@@ -189,15 +188,24 @@ class _Turn:
         prompt = section("user", f"{question} Yes or No.") + opening("assistant")
         return (yield from self.reply.odds("", "Yes", "No", prompt=prompt, preamble="", aside=True))
 
-    def _unanswered(self) -> Chunks[bool]:
-        """Given passages on the right subject, the model is apt to answer from memory."""
+    def _doubt_of_result(self) -> Chunks[str]:
+        """Given passages on the right subject, the model is apt to answer, whatever they say."""
         text = self.since[-1].text if len(self.since) == 2 else ""  # one call, and its result
-        if len(text) < PASSAGE or re.match(r'\[?\s*[{("]|Error', text) or "?" not in self.question:
-            return False
-        check = f'Does that text contain the answer to "{self.question[-QUOTED:]}"? Yes or No.'
+        question = self.question[-QUOTED:]
+        if re.match(r'\[?\s*[{("]|Error', text) or "?" not in question:
+            return ""
+        sentences = re.split(r"(?<=[.!?])\s|\n", text)
+        for rule in [s[:QUOTED] for s in sentences if RESTRICTION.search(s)][:2]:
+            check = f'Rule: "{rule}"\nQuestion: "{question}"\n'
+            check += "Does the rule forbid what the question asks about?"
+            if (yield from self._check(check)) > 0:
+                return f'The text says "{rule}" That rules it out, so I tell the user that.'
+        if len(text) < PASSAGE:
+            return ""
+        check = f'Does that text contain the answer to "{question}"? Yes or No.'
         prompt = transcript(self.messages, self.tools) + section("user", check)
         odds = yield from self.reply.odds("", "Yes", "No", prompt=prompt + opening("assistant"))
-        return odds < ANSWERED
+        return "The documents do not say, so I tell the user that." if odds < ANSWERED else ""
 
     def _said(self) -> str:
         return as_text(" ".join(filter(None, ["Thought:", self.thought, self.hint])))
