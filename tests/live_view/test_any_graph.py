@@ -1,8 +1,10 @@
 """Graphs that are no plain chat, and graphs with bugs, over HTTP."""
 
 import random
+import time
 
 import pytest
+from langgraph.checkpoint.sqlite import SqliteSaver
 
 from tests.live_view.conftest import GRAPHS, of, on_both_databases
 
@@ -166,7 +168,9 @@ def test_pause_edit_and_go_on(view):
     assert "amonut" in refused.json()["detail"] and len(view.get("/threads")) == 2
 
 
-def test_an_edit_replaces_a_reducers_value_and_keeps_parallel_branches(view):
+def test_an_edit_replaces_a_reducers_value_and_keeps_parallel_branches(view, monkeypatch):
+    put = SqliteSaver.put  # on a slow disk, the next step could change a checkpoint being saved
+    monkeypatch.setattr(SqliteSaver, "put", lambda *args: time.sleep(0.03) or put(*args))
     view.run("t", "go", graph="branches")
     fork = view.fork("t", 1, notes=["mine"], title="New")
     [asked] = view.run(fork)[-1]["interrupts"]

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
+from langgraph.channels import NamedBarrierValue, NamedBarrierValueAfterFinish, Topic
 from langgraph.types import Command, StateSnapshot
 
 from agentsteps.base.errors import ExplainedError
@@ -18,6 +19,18 @@ from agentsteps.live_view.worker.stopping import JOB
 
 MAX_STEPS = 100  # for a graph that sets no limit of its own
 NO_LIMIT = 9_999  # what create_agent sets
+
+
+def _save_a_copy(channel: Any) -> None:
+    checkpoint = channel.checkpoint
+    channel.checkpoint = lambda self: checkpoint(self.copy())
+
+
+# LangGraph saves a checkpoint in the background, while the next step changes these channels in
+# place. A fork could then start a join too early. durability="sync" would prevent that too, but
+# it crashes a subgraph that has checkpointer=False.
+for changed_in_place in (NamedBarrierValue, NamedBarrierValueAfterFinish, Topic):
+    _save_a_copy(changed_in_place)
 
 
 async def run(
