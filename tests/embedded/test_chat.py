@@ -148,7 +148,7 @@ def test_leaving_a_stream_stops_the_engine(tiny, monkeypatch):
     stream.close()
     left.set()
 
-    with engine._engine._turn:
+    with engine._engine._lock:
         assert len(written) == 2
 
 

@@ -43,7 +43,7 @@ def plain_granite(tensors, tokens):
 
 @pytest.fixture
 def network(converted):
-    return Network(onnxruntime, converted, room=200)
+    return Network(onnxruntime, converted, capacity=200)
 
 
 def test_it_computes_what_granite_does_to_within_rounding(network, tensors):
@@ -68,6 +68,15 @@ def test_rewinding_and_restoring_leave_no_trace(network):
     network.read([50, 60, 70])
     network.restore([5, 6, 7], snapshot[..., :3, :])
     assert network.read([8]) == pytest.approx(fresh, abs=0.05)
+
+
+def test_prepacking_changes_no_score(network):
+    before = network.read([5, 6, 7, 8])
+
+    for _ in range(3):  # one more than there are parts
+        network.prepack_a_part()
+        network.rewind([5, 6])
+        assert network.read([7, 8]) == pytest.approx(before, abs=1e-3)
 
 
 def test_an_aside_leaves_the_cache_as_it_was(network):
@@ -118,7 +127,7 @@ class Rule:
     """A network whose next token is a function of the last three. It counts its runs."""
 
     def __init__(self, seed):
-        self.seed, self.tokens, self.room, self.runs = seed, [], 1000, 0
+        self.seed, self.tokens, self.capacity, self.runs = seed, [], 1000, 0
 
     def after(self, tokens):
         return random.Random(repr((self.seed, tokens[-3:]))).randint(1, 4)
@@ -135,7 +144,7 @@ def test_drafting_saves_runs_and_changes_nothing(seed):
     for _ in range(80):
         one_by_one.append(rule.after(one_by_one))
 
-    assert list(islice(decode.write(rule, 1, 0.0, np.zeros(5)), 80)) == one_by_one[1:]
+    assert list(islice(decode.write(rule, [1], 0.0, np.zeros(5)), 80)) == one_by_one[1:]
     assert rule.runs < 60
 
 

@@ -14,23 +14,24 @@ LEAST_ODDS = 0.05  # beside the likeliest token's. A token with less is never dr
 
 
 def write(
-    network: Network, last: int, temperature: float, bias: np.ndarray, grammar: Any = None
+    network: Network, unread: list[int], temperature: float, bias: np.ndarray, grammar: Any = None
 ) -> Iterator[int]:
-    """The tokens that follow what the network has read and then `last`. `bias` is added to scores.
+    """The tokens that follow the cached ones and then `unread`. `bias` is added to the scores.
 
     Reading several tokens costs little more than reading one. So each run also takes the tokens
-    that the grammar leaves no choice about, and a guess at the next ones, which is then checked.
+    that the grammar forces, and a guess at the next ones, which it checks (speculative decoding).
     """
-    random, unread = np.random.default_rng(), [last]
+    random = np.random.default_rng()
     while True:
         if grammar:
             forced = grammar.compute_ff_tokens()
             grammar.consume_tokens(forced)
             yield from forced
-            unread += forced
+            unread = unread + forced
             if grammar.is_stopped():
                 return
-        guess = draft(network.tokens + unread)[: network.room - len(network.tokens) - len(unread)]
+        so_far = network.tokens + unread
+        guess = draft(so_far)[: network.capacity - len(so_far)]
         guess = guess[: grammar.validate_tokens(guess)] if grammar else guess
         rows = network.read(unread + guess, len(guess) + 1)
         del network.tokens[len(network.tokens) - len(guess) :]

@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -86,48 +86,59 @@ class _Abandoned(Exception):
     """Nobody is waiting for this text any more."""
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the runtime's errors share no class
+        raise ExplainedError(
+            f"The embedded model did not load ({error}). It needs 3.5 GB of free memory, and "
+            f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
+            f"{weights.model_folder()} to have it fetched again, or {weights.ALTERNATIVES}."
+        ) from error
+
+
 class Engine:
     """One copy of the model, loaded on first use, which serves one request at a time."""
 
     _network: Network
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._closing = False
-        self._room = 0
+        self._context_tokens = 0
         self._abandoned = threading.Event()
 
     def run(
         self, request: Request, send: Callable[[str], None], abandoned: threading.Event
     ) -> Completion:
-        with self._turn:
+        with self._lock:
             self._abandoned = abandoned
-            self._go_on()
-            if request.context_tokens > self._room:
+            self._stop_if_abandoned()
+            if request.context_tokens > self._context_tokens:
                 self._load(request.context_tokens)
             preamble, asked = self.encode(request.preamble), self.encode(request.prompt)
             if (room := request.context_tokens - len(asked)) <= 0:
                 raise ContextOverflowError(f"The prompt is {1 - room} tokens over the context.")
             if preamble:
-                self._recall(preamble)
+                self._restore(preamble)
             prompt, limit = preamble + asked, min(request.max_tokens, room)
             places = len(prompt) + (0 if request.choices else limit + BATCH)
             with self._network.aside(places) if request.aside else nullcontext():
-                # The last token is always read afresh, so a prompt gives the same scores each time.
-                self._read(prompt[:-1])
+                unread = self._read_all_but_last_batch(prompt)
                 if not request.choices:
-                    return self._write(request, prompt, limit, send)
-                [scores] = self._network.read(prompt[-1:])
+                    return self._write(request, unread, limit, send)
+                [scores] = self._network.read(unread)
             chosen = (float(scores[self.encode(word)[0]]) for word in request.choices)
             return Completion("", False, 0, tuple(chosen))
 
     def close(self) -> None:
         """Python aborts if it exits while the network is running, so stop that first."""
         self._closing = True
-        with self._turn:
+        with self._lock:
             pass
 
-    def _go_on(self) -> None:
+    def _stop_if_abandoned(self) -> None:
         if self._closing or self._abandoned.is_set():
             raise _Abandoned
 
@@ -147,46 +158,46 @@ class Engine:
         encode = self._tokenizer.tokenize_str
         return [token for part in text.split(BREAK) for token in encode(part, parse_special=True)]
 
-    def _load(self, room: int) -> None:
-        runtime, folder = weights.engine_library(), weights.model_folder()
+    def _load(self, context_tokens: int) -> None:
+        runtime, capacity = weights.engine_library(), context_tokens + PREAMBLE_TOKENS + BATCH
         vars(self).pop("_network", None)  # there may be no memory for two
-        self._room = 0
-        try:
+        self._context_tokens = 0
+        with _loading():
             self.encode("")
-            self._network = Network(runtime, folder, room + PREAMBLE_TOKENS + BATCH)
-        except Exception as error:  # the runtime's errors share no class
-            raise ExplainedError(
-                f"The embedded model did not load ({error}). It needs 3.5 GB of free memory, and "
-                f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
-                f"{folder} to have it fetched again, or {weights.ALTERNATIVES}."
-            ) from error
-        self._room = room
+            self._network = Network(runtime, weights.model_folder(), capacity)
+        self._context_tokens = context_tokens
 
-    def _read(self, tokens: list[int]) -> None:
-        for start in range(self._network.rewind(tokens), len(tokens), BATCH):
-            self._go_on()
-            self._network.read(tokens[start : start + BATCH])
+    def _read_all_but_last_batch(self, tokens: list[int]) -> list[int]:
+        """Prefill. It returns the last batch, whose run gives the scores for the next token."""
+        unread = tokens[self._network.rewind(tokens[:-1]) :]
+        while len(unread) > BATCH:
+            self._network.read(unread[:BATCH])
+            unread = unread[BATCH:]
+            self._stop_if_abandoned()
+        return unread
 
     def _write(
-        self, request: Request, prompt: list[int], limit: int, send: Callable[[str], None]
+        self, request: Request, unread: list[int], limit: int, send: Callable[[str], None]
     ) -> Completion:
         from llguidance import LLMatcher
 
         grammar = request.grammar and LLMatcher(self._tokenizer, request.grammar, log_level=0)
         bias = self._no_markers.copy()
         bias[decode.END] = 0
-        tokens = decode.write(self._network, prompt[-1], request.temperature, bias, grammar)
+        tokens = decode.write(self._network, unread, request.temperature, bias, grammar)
         written, cut_off, text = 0, False, ""
 
         def pieces() -> Iterator[bytes]:
             nonlocal written, cut_off
             for token in tokens:
-                self._go_on()
+                self._stop_if_abandoned()
                 if cut_off := written == limit:
                     return
                 written += 1
                 bias[decode.END] = request.brevity  # not before, or a reply could be empty
                 yield self._tokenizer.decode_bytes([token])
+                with _loading():
+                    self._network.prepack_a_part()
 
         for piece in decode.until_stop(pieces(), request.stop):
             text += piece
@@ -198,7 +209,7 @@ class Engine:
             )
         return Completion(text, cut_off, written)
 
-    def _recall(self, preamble: list[int]) -> None:
+    def _restore(self, preamble: list[int]) -> None:
         """Return to the state of having read `preamble`: from disk, or by reading it, once."""
         if self._network.tokens[: len(preamble)] == preamble:
             return
@@ -208,7 +219,7 @@ class Engine:
             err.print("The embedded model is reading its guide to tools (once).", style="dim")
         with suppress(OSError, ValueError, EOFError):  # missing, or cut short
             return self._network.restore(preamble, np.load(saved))
-        self._read(preamble)
+        self._network.read(self._read_all_but_last_batch(preamble))
         snapshot = self._network.snapshot()
         self._network.restore(preamble, snapshot)  # rounded, as every later run will find it
         unfinished = saved.with_suffix(f".{os.getpid()}.npy")

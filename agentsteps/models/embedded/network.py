@@ -1,4 +1,4 @@
-"""The neural network, on ONNX Runtime: tokens go in, and scores for the next token come out."""
+"""The neural network, on ONNX Runtime. Tokens go in, and scores for the next (logits) come out."""
 
 import json
 import math
@@ -27,39 +27,53 @@ def threads() -> int:
 
 
 class Network:
-    """Its KV cache, `memory`, holds the tokens already read, so it need not read them again."""
+    """Its KV cache holds the tokens already processed, so that it need not read them again."""
 
-    def __init__(self, runtime: Any, folder: Path, room: int) -> None:
+    def __init__(self, runtime: Any, folder: Path, capacity: int) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         head = config["hidden_size"] // config["num_attention_heads"]
         layers, heads = config["num_hidden_layers"], config["num_key_value_heads"]
-        self.room = room
+        self.capacity = capacity  # tokens
         self.tokens: list[int] = []
         # Mapped pages take no memory until they are written to.
-        shape = (layers, 2, 1, heads, room, head)
-        self.memory: np.ndarray = np.ndarray(shape, "f", mmap.mmap(-1, 4 * math.prod(shape)))
-        angles = np.outer(np.arange(room), config["rope_theta"] ** (np.arange(0, head, 2) / -head))
-        self._turns = {"cos": np.cos(angles).astype("f"), "sin": np.sin(angles).astype("f")}
+        shape = (layers, 2, 1, heads, capacity, head)
+        self.cache: np.ndarray = np.ndarray(shape, "f", mmap.mmap(-1, 4 * math.prod(shape)))
+        frequencies = config["rope_theta"] ** (np.arange(0, head, 2) / -head)
+        angles = np.outer(np.arange(capacity), frequencies)  # rotary position embeddings
+        self._rotary = {"cos": np.cos(angles).astype("f"), "sin": np.sin(angles).astype("f")}
 
-        options = runtime.SessionOptions()
+        self._runtime, self._files = runtime, sorted(folder.glob("part*.onnx"))
+        self._parts = [self._open(file, prepack=False) for file in self._files]
+        self._prepacked = 0  # how many of the parts are
+        if sum(len(session.get_outputs()) - 1 for session, _ in self._parts) != 2 * layers:
+            raise FileNotFoundError("a part of the network is missing")
+
+    def _open(self, file: Path, prepack: bool) -> tuple[Any, Any]:
+        runtime, options = self._runtime, self._runtime.SessionOptions()
         options.log_severity_level = 4
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = threads()
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between runs
-        options.add_session_config_entry("session.prepack.enable_parallel", "1")  # loads sooner
-        self._parts = []
-        for file in sorted(folder.glob("part*.onnx")):
-            session = runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
-            binding = session.io_binding()
-            binding.bind_output("out")
-            for name in (port.name for port in session.get_inputs() if port.name[0] in "kv"):
-                array = self.memory[int(name[1:]), "kv".index(name[0])]
-                shared = runtime.OrtValue.ortvalue_from_numpy(array)  # updated in place
-                binding.bind_ortvalue_input(name, shared)
-                binding.bind_ortvalue_output(f"{name}+", shared)
-            self._parts.append((session, binding))
-        if sum(len(session.get_outputs()) - 1 for session, _ in self._parts) != 2 * layers:
-            raise FileNotFoundError("a part of the network is missing")
+        options.add_session_config_entry("session.prepack.enable_parallel", "1")
+        options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
+        session = runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        binding = session.io_binding()
+        binding.bind_output("out")
+        for name in (port.name for port in session.get_inputs() if port.name[0] in "kv"):
+            array = self.cache[int(name[1:]), "kv".index(name[0])]
+            shared = runtime.OrtValue.ortvalue_from_numpy(array)  # updated in place
+            binding.bind_ortvalue_input(name, shared)
+            binding.bind_ortvalue_output(f"{name}+", shared)
+        return session, binding
+
+    def prepack_a_part(self) -> None:
+        """Prepacking lays weights out for the CPU, which makes writing much faster.
+
+        It takes seconds, so it is done a part at a time, once the first token is out.
+        """
+        if (next_part := self._prepacked) < len(self._parts):
+            self._parts[next_part] = self._open(self._files[next_part], prepack=True)
+            self._prepacked += 1
 
     def read(self, tokens: Sequence[int], wanted: int = 1) -> np.ndarray:
         """Read on. The result has a row of scores for each of the last `wanted` tokens."""
@@ -70,7 +84,7 @@ class Network:
             "last": [total - 1],
             "total": [total],
         }
-        inputs = {name: np.array(value, np.int32) for name, value in counts.items()} | self._turns
+        inputs = {name: np.array(value, np.int32) for name, value in counts.items()} | self._rotary
         for session, binding in self._parts:
             for name, array in inputs.items():
                 binding.bind_cpu_input(name, array)
@@ -91,17 +105,17 @@ class Network:
     def aside(self, count: int) -> Iterator[None]:
         """Lend the first `count` places of the cache to another prompt, and then put them back."""
         tokens = list(self.tokens)
-        kept = self.memory[..., : min(count, len(tokens)), :].copy()
+        kept = self.cache[..., : min(count, len(tokens)), :].copy()
         try:
             yield
         finally:
-            self.memory[..., : kept.shape[-2], :] = kept
+            self.cache[..., : kept.shape[-2], :] = kept
             self.tokens = tokens
 
     def snapshot(self) -> np.ndarray:
-        return self.memory[..., : len(self.tokens), :].astype(np.float16)
+        return self.cache[..., : len(self.tokens), :].astype(np.float16)
 
     def restore(self, tokens: Sequence[int], snapshot: np.ndarray) -> None:
         self.tokens = []
-        self.memory[..., : len(tokens), :] = snapshot
+        self.cache[..., : len(tokens), :] = snapshot
         self.tokens = list(tokens)
