@@ -1,10 +1,14 @@
 """Every test runs offline, on the fake, away from the developer's .env, keys and folders."""
 
+import gc
 import io
 import os
 import re
 import socket
+import ssl
 import sys
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 import pytest
@@ -19,11 +23,22 @@ SETTINGS = re.compile(
     "|WIKIPEDIA_|LANGSMITH_|LANGCHAIN_|AGENTSTEPS_(ENV_FILE|LAUNCHER)|FORCE_COLOR|TTY_COMPATIBLE"
 )
 
+gc.set_threshold(50_000)  # or the garbage collector scans the libraries' objects again and again
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
 
 @pytest.fixture(autouse=True)
-def isolated(request, tmp_path_factory, monkeypatch):
+def isolated(request, homes, monkeypatch):
     before = dict(os.environ)
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(mkdtemp(dir=homes))
     (folder / ".env").touch()
     for name in filter(SETTINGS.match, before):
         del os.environ[name]
@@ -42,6 +57,10 @@ def isolated(request, tmp_path_factory, monkeypatch):
     if not request.node.get_closest_marker("real_model"):
         os.environ.update(LLM_MODEL="fake", AGENTSTEPS_CACHE=str(folder / "cache"))
         monkeypatch.setattr(socket, "getaddrinfo", _loopback_only(socket.getaddrinfo))
+        # Each new HTTP client would load every root certificate, which is slow. The mocks use
+        # plain HTTP, so the clients can trust none.
+        for load in ("load_verify_locations", "load_default_certs"):
+            monkeypatch.setattr(ssl.SSLContext, load, lambda *_, **__: None)
     yield
     monkeypatch.undo()
     os.environ.clear()
