@@ -83,13 +83,13 @@ def demo() -> None:
         show(f"{schema.__name__}, updated with {typo}, {outcome(in_a_row(schema, typo), GOOD)}")
 
     heading("Pydantic checks the state as a node receives it, not as a node returns it")
-    spoil = {"per_minute": 5000}
-    show(f"{spoil} from the first of two nodes is")
-    show(outcome(in_a_row(PydanticState, spoil, {}), GOOD))
+    too_high = {"per_minute": 5000}
+    show(f"{too_high} from the first of two nodes is")
+    show(outcome(in_a_row(PydanticState, too_high, {}), GOOD))
     show("\nFrom the last node, whose update no node receives, it is")
-    show(outcome(in_a_row(PydanticState, {}, spoil), GOOD))
+    show(outcome(in_a_row(PydanticState, {}, too_high), GOOD))
     show('\ninvoke(..., version="v2") turns the final state into a PydanticState too, so it is')
-    show(outcome(in_a_row(PydanticState, {}, spoil), GOOD, version="v2"))
+    show(outcome(in_a_row(PydanticState, {}, too_high), GOOD, version="v2"))
 
     heading("Each key has its own rule: overwrite, or append with a reducer")
     updates = [{"overwritten": [word], "appended": [word]} for word in ("first", "second")]

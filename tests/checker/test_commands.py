@@ -149,11 +149,11 @@ def test_reset_changes_nothing_if_it_cannot_back_up(checkout):
 
 @pytest.mark.slow
 def test_one_worker_serves_all_until_an_answer_takes_it_down(checkout, monkeypatch):
-    monkeypatch.setattr(checker, "SECONDS", 2)
     exercise = find("first_call")
     with Checker() as worker:
 
-        def problem(code=None):
+        def problem(code=None, seconds=60):
+            monkeypatch.setattr(checker, "SECONDS", seconds)
             write("first_call", code)
             return worker.run(exercise).problem
 
@@ -163,8 +163,8 @@ def test_one_worker_serves_all_until_an_answer_takes_it_down(checkout, monkeypat
         assert problem("import os\nos.write(1, b'noise')\n" + exercise.solution) is None
         assert problem("import os\nprint(os.getpid())").split()[-1] == pid
 
-        assert "never ends.\n  line 2: while True" in problem("x = 1\nwhile True: x += 1")
-        assert "never ends" in problem("x = 9\nx ** x ** x ** x")  # this one keeps the GIL
+        assert "never ends.\n  line 2: while True" in problem("x = 1\nwhile True: x += 1", 2)
+        assert "never ends" in problem("x = 9\nx ** x ** x ** x", 2)  # this one keeps the GIL
         assert "Python itself stop" in problem("import os\nos._exit(0)")
         growing = problem("x = []\nwhile True: x.append(bytearray(10**6))")
         assert "100 MB of memory" in growing and "line 2" in growing

@@ -1,4 +1,14 @@
+import math
+
 import pytest
+
+from agentsteps.documents import progress
+
+
+@pytest.fixture(autouse=True)
+def no_progress_bar(monkeypatch):
+    """It would appear on a slow machine, in the output that the tests compare."""
+    monkeypatch.setattr(progress, "DELAY_SECONDS", math.inf)
 
 
 @pytest.fixture

@@ -47,8 +47,10 @@ def test_nothing_found(service):
     ],
 )
 def test_a_failing_service_is_explained(service, search, monkeypatch, response, said):
-    monkeypatch.setattr(lesson, "TIMEOUT", 0.5)
-    search.queue = [search.silence if response == "silence" else response]
+    if response == "silence":
+        monkeypatch.setattr(lesson, "TIMEOUT", 0.5)
+        response = search.silence
+    search.queue = [response]
     with pytest.raises(ToolException, match=f"{service}.*{said}"):
         find("nginx")
 

@@ -20,7 +20,7 @@ ODD_TEXT = "one\n\ndata: two\r\nevent: end\n\n안녕 👋\u2028\x00 끝"
 
 
 class Probe:
-    """What the graphs did, and the means to hold them still."""
+    """What the graphs did, and the events that pause and release them."""
 
     def reset(self):
         self.mail, self.sent = [], []
@@ -43,7 +43,7 @@ def echo(word: str) -> str:
 def hang() -> str:
     """Wait until the test lets go."""
     probe.entered.set()
-    probe.release.wait(20)
+    probe.release.wait(600)
     return "released"
 
 

@@ -147,9 +147,10 @@ def probe(agents):
 
 @pytest.fixture
 def removed():
-    removed = import_module("tests.live_view.graphs").removed
-    removed.clear()
-    return removed
+    graphs = import_module("tests.live_view.graphs")
+    graphs.removed.clear()
+    graphs.answered.clear()
+    return graphs.removed
 
 
 @pytest.fixture

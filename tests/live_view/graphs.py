@@ -21,8 +21,10 @@ from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel
 
 from agentsteps.fake import ScriptedChatModel
+from tests.live_view.conftest import until
 
 removed = []
+answered = set()
 
 
 def say(text, **options):
@@ -37,7 +39,13 @@ def chain(state, *nodes, **options):
 def remove(name: str) -> str:
     """Remove something, if the person agrees."""
     time.sleep(random.random() / 200)  # so that the calls ask in any order
-    if {True: True, False: False}[interrupt(name)]:
+    reply = interrupt(name)
+    answered.add(name)
+    if not isinstance(reply, bool):
+        # A call that has not asked by the time that another fails is asked about one run later.
+        until(lambda: answered == {"a", "b", "c"})
+        raise ValueError(f"{reply!r} is not yes or no")
+    if reply:
         removed.append(name)
     return name
 
@@ -105,7 +113,7 @@ def bugs():
         "one": lambda _: {"count": 1},
         "two": lambda _: {"count": 2},
         "roleless": lambda _: {"messages": [{"content": "?"}]},
-        "spoil": lambda _: {"count": "many"},
+        "bad_type": lambda _: {"count": "many"},
         "typo": lambda _: {"mesages": []},
         "unmapped": lambda _: {"count": 3},
         "astray": lambda _: {},
@@ -120,7 +128,7 @@ def bugs():
     builder.add_conditional_edges(START, lambda state: state.messages[-1].text.split())
     builder.add_conditional_edges("unmapped", lambda _: "yes", {"Yes": END})
     builder.add_conditional_edges("astray", lambda _: "fien")
-    return builder.add_edge("spoil", "fine")
+    return builder.add_edge("bad_type", "fine")
 
 
 class Strict(Counted):

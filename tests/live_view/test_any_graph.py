@@ -1,4 +1,4 @@
-"""Graphs that are no plain chat, and graphs with bugs, over HTTP."""
+"""Graphs that are not a plain chat, and graphs with bugs, over HTTP."""
 
 import random
 import time
@@ -48,7 +48,7 @@ def test_a_bug_is_told_with_its_line_and_the_thread_goes_on(view):
         "after": ("no attribute 'txet'", ".txet"),
         "one two": ("only one value per step", '"count": '),
         "roleless": ("'role' and 'content'", '"roleless"'),
-        "spoil": ("valid integer", '"many"'),
+        "bad_type": ("valid integer", '"many"'),
         "unmapped": ("KeyError: 'yes'", '{"Yes": END}'),
         "leave": ("SystemExit: no key", "sys.exit"),
     }

@@ -55,6 +55,14 @@ def test_cards_and_the_drawing_follow_the_run(page, probe):
 @pytest.mark.parametrize("motion", ["no-preference", "reduce"])
 def test_the_typewriter_honours_reduced_motion(page, probe, motion):
     page.emulate_media(reduced_motion=motion)
+    # The page's clock moves only with its frames, so a slow machine cannot skip the typing.
+    page.evaluate("""() => {
+        const start = Date.now(), frame = requestAnimationFrame
+        let now = performance.now()
+        Date.now = () => start
+        performance.now = () => now
+        window.requestAnimationFrame = (draw) => frame(() => draw(now += 50))
+    }""")
     probe.text = "x" * 40  # one token
     page.evaluate("""() => {
         window.lengths = new Set()
@@ -133,7 +141,7 @@ def test_stop_and_a_closed_tab_end_the_model_call(page, probe, how):
         wait(page, "running")  # a second tab can watch
         closing.close()
     wait(page, "stopped")
-    assert probe.closed.wait(5)
+    assert probe.closed.wait(30)
     ask(page, "again")
     expect(answer(page)).to_have_text("Heard 2 questions.")
 

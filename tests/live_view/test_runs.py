@@ -155,7 +155,7 @@ def test_stop_or_a_closed_tab_ends_the_model_call(view, probe, how):
         if how == "stop":
             view.http.post("/threads/t/stop")
             assert list(events)[-1]["status"] == "stopped"
-    assert probe.closed.wait(5), "the model is still writing"
+    assert probe.closed.wait(30), "the model is still writing"
     assert view.answer("t", "again") == "Heard 2 questions."
     stopped = view.get("/threads/t")["runs"][0][-1]
     assert stopped["status"] == "stopped" and stopped["partial"].startswith("First")
@@ -164,7 +164,7 @@ def test_stop_or_a_closed_tab_ends_the_model_call(view, probe, how):
 @slow
 def test_a_blocked_node_holds_up_nothing_else(view, probe):
     with view.stream("t", "hang") as events:
-        assert probe.entered.wait(5)
+        assert probe.entered.wait(30)
         assert view.refusal("t", message="hello")[0] == 409
         assert view.answer("other", "hello") == "Hello **there**."
         view.http.post("/threads/t/stop")
@@ -179,7 +179,7 @@ def test_a_blocked_node_holds_up_nothing_else(view, probe):
 @slow
 def test_a_run_is_saved_while_it_is_going(view, probe):
     with view.stream("t", "hang"):
-        assert probe.entered.wait(5)
+        assert probe.entered.wait(30)
         until(lambda: of("tool", view.log("t", 0)))
         assert view.get("/threads/t")["busy"]
 

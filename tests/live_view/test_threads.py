@@ -92,7 +92,7 @@ def test_deleting_a_running_thread_stops_it_for_good(view, probe):
         next(event for event in events if event["type"] == "token")
         view.http.delete("/threads/t").raise_for_status()
         assert list(events)[-1]["status"] == "stopped"
-    assert probe.closed.wait(5)
+    assert probe.closed.wait(30)
     assert view.get("/threads") == view.database.sql("SELECT * FROM checkpoints") == []
 
 

@@ -23,6 +23,7 @@ async def act(state):
     asked = state["messages"][-1].text
     print("chatter on stdout")
     while asked == "spin":
+        open(f"{__file__}.spinning", "w").close()
         time.sleep(0.05)
     if asked == "die":
         os._exit(7)
@@ -97,7 +98,7 @@ def test_code_that_hangs_or_exits_takes_nothing_else_down(project, serve):
     view = serve(project)
     assert "exit code 7" in view.run("t", "die")[-1]["error"]
     with view.stream("t", "spin") as events:
-        next(event for event in events if event["type"] == "node")
+        until(lambda: any(project.rglob("*.spinning")))  # the node's event comes before it blocks
         spinning = view.workers.all[-1].process
         assert view.answer("other", "hi") == "old calm"
         view.http.post("/threads/t/stop")
