@@ -127,13 +127,13 @@ def demo(model: BaseChatModel) -> None:
 def main() -> None:
     with command_line(__file__, chat=True, docs=True) as args:
         model = chat_model()
+        if not (args.chat or args.question):
+            return demo(model)
         graph = build_graph(model, InMemorySaver(), build_retriever(args.docs or HANDBOOK))
         if args.chat:
             args.keep_asking(lambda question: ask(graph, question))
-        elif args.question:
-            ask(graph, args.question)
         else:
-            demo(model)
+            ask(graph, args.question)
 
 
 if __name__ == "__main__":

@@ -35,16 +35,17 @@ _MODULES = {
 }
 
 
-def _stop_quietly(kind: type[BaseException], *details: Any) -> None:
+def quiet_ctrl_c(kind: type[BaseException], *details: Any) -> None:
+    """A `sys.excepthook` for the slow imports, which come before main() can handle Ctrl-C."""
     if issubclass(kind, KeyboardInterrupt):
         print("\nStopped.", file=sys.stderr)
     else:
         sys.__excepthook__(kind, *details)
 
 
-# A lesson spends its first second on imports, before its main() can handle Ctrl-C.
+# Only for a lesson run as a script. Other programs that import agentsteps keep their own hook.
 if Path(sys.argv[0]).resolve().is_relative_to(Path(__file__).resolve().parents[1]):
-    sys.excepthook = _stop_quietly
+    sys.excepthook = quiet_ctrl_c
 
 
 def __getattr__(name: str) -> Any:

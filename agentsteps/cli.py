@@ -4,14 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
+from agentsteps import quiet_ctrl_c
+
 
 def main() -> None:
+    sys.excepthook = quiet_ctrl_c
     options = build_parser().parse_args()
 
-    try:
-        from agentsteps.lesson.exits import clean_exit
-    except KeyboardInterrupt:
-        sys.exit(130)
+    from agentsteps.lesson.exits import clean_exit
 
     with clean_exit():
         sys.exit(_dispatch(options))

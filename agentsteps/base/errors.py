@@ -1,13 +1,21 @@
-"""The error for expected failures, and helpers for error messages."""
+"""The error for expected failures, and the checks and messages that several parts share."""
 
 import os
 import re
+from pathlib import Path
 
 from agentsteps.base.shell import command
 
 
 class ExplainedError(Exception):
     """An expected failure. Its message names the cause and the next step; no traceback shows."""
+
+
+def existing_path(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    if not path.exists():
+        raise ExplainedError(f"There is no file or folder at {path}. Check the path.")
+    return path
 
 
 def redact(text: str) -> str:

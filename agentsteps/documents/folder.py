@@ -7,7 +7,7 @@ from pathlib import Path
 
 from langchain_core.documents import Document
 
-from agentsteps.base.errors import ExplainedError
+from agentsteps.base.errors import ExplainedError, existing_path
 from agentsteps.base.terminal import err, printable
 from agentsteps.documents.blocks import MAX_TEXT_BYTES, Scan, UnreadableError
 from agentsteps.documents.formats import READERS, read_markdown, read_text
@@ -29,9 +29,7 @@ def read_documents(path: str | Path, chunk_size: int = 500) -> list[Document]:
 
     A piece of a table has its header, and fits in `chunk_size`, so a splitter leaves it whole.
     """
-    root = Path(path).expanduser()
-    if not root.exists():
-        raise ExplainedError(f"There is no file or folder at {root}. Check the path.")
+    root = existing_path(path)
     base = root if root.is_dir() else root.parent
     problems: Problems = defaultdict(list)
     files = _find_files(root, problems) if root.is_dir() else [root]

@@ -1,4 +1,4 @@
-"""Which files are read, and the readers of those that are text."""
+"""The reader for each type of file. Each imports its library on first use, to start quickly."""
 
 import json
 import re
@@ -16,7 +16,6 @@ from agentsteps.documents.blocks import (
     check_size,
     parse_markdown,
 )
-from agentsteps.documents.office import read_office, unzipped
 from agentsteps.documents.tables import parse_csv, tables_in
 
 
@@ -111,8 +110,16 @@ def read_html(data: bytes) -> Iterator[Block]:
 def read_hwpx(data: bytes) -> Iterator[Block]:
     from hwpx import HwpxDocument
 
+    from agentsteps.documents.office import unzipped
+
     unzipped(data)  # refuses what is too large
     return parse_markdown(HwpxDocument.open(BytesIO(data)).text.markdown().replace("<br>", " "))
+
+
+def read_office(data: bytes) -> Iterator[Block]:
+    from agentsteps.documents import office
+
+    return office.read_office(data)
 
 
 def read_pdf(data: bytes) -> Iterator[Block]:

@@ -5,6 +5,7 @@ import importlib.util
 import sys
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 
@@ -27,7 +28,7 @@ class Lesson:
     name: str  # "1" to "6", or the name of an extra
     path: Path
 
-    @property
+    @cached_property
     def docstring(self) -> str:
         return ast.get_docstring(ast.parse(self.path.read_bytes())) or self.path.name
 

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables.graph import Graph
-from rich.pretty import pretty_repr
 from rich.rule import Rule
 from rich.text import Text
 from rich.tree import Tree
@@ -48,8 +47,12 @@ def show(*things: Any) -> None:
             show(*thing)
         elif isinstance(thing, Graph):
             _print(_drawing(thing))
+        elif isinstance(thing, str):
+            _print(Text(printable(thing)))
         else:
-            _print(Text(printable(thing if isinstance(thing, str) else pretty_repr(thing))))
+            from rich.pretty import pretty_repr  # slow to import, and most lessons never need it
+
+            show(pretty_repr(thing))
 
 
 def show_piece(text: str) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from agentsteps.base import shell
+from agentsteps.base.errors import existing_path
 from agentsteps.base.settings import load_settings
-from agentsteps.base.terminal import tolerate_any_encoding
 from agentsteps.lesson import catalog
 from agentsteps.lesson.display import close_line, read_question, show, title
 from agentsteps.lesson.exits import clean_exit, quick_exit_on_ctrl_c, report
@@ -53,13 +53,13 @@ def command_line(
     The flags say what the lesson takes: a question, --chat, --docs, and a model.
     """
     lesson = catalog.Lesson("", Path(file).resolve())
-    tolerate_any_encoding()
-    arguments = _parse(lesson.docstring, question, chat, docs)
-    is_demo = not (arguments.question or arguments.chat)
     with clean_exit(), quick_exit_on_ctrl_c(), spinner.watching():
-        load_settings()
+        arguments = _parse(lesson.docstring, question, chat, docs)
+        is_demo = not (arguments.question or arguments.chat)
         if model:
             prepare_model()
+        else:
+            load_settings()  # which exports .env
         if is_demo:
             title(lesson.title)
         try:
@@ -89,16 +89,16 @@ def run_lesson(
         if ask is None or not (args.question or args.chat):
             demo(*models)
             return
-        answerer = models[0]
+        model_or_graph = models[0]
         if build_graph:
             from langgraph.checkpoint.memory import InMemorySaver
 
             own = {"retriever": build_retriever(args.docs)} if build_retriever and args.docs else {}
-            answerer = build_graph(answerer, InMemorySaver(), **own)
+            model_or_graph = build_graph(models[0], InMemorySaver(), **own)
         if args.chat:
-            args.keep_asking(lambda question: ask(answerer, question))
+            args.keep_asking(lambda question: ask(model_or_graph, question))
         else:
-            ask(answerer, args.question)
+            ask(model_or_graph, args.question)
 
 
 def _parse(description: str, asks: bool, chats: bool, reads: bool) -> Arguments:
@@ -112,9 +112,9 @@ def _parse(description: str, asks: bool, chats: bool, reads: bool) -> Arguments:
         )
     if chats:
         parser.add_argument("--chat", action="store_true", help="keep asking, with memory")
-    if reads:
+    if reads:  # checked here, so that a wrong path is reported before any model is downloaded
         parser.add_argument(
-            "--docs", type=_existing, metavar="PATH", help="answer from this file or folder"
+            "--docs", type=existing_path, metavar="PATH", help="answer from this file or folder"
         )
     options = parser.parse_intermixed_args()
     words = getattr(options, "words", [])
@@ -123,14 +123,6 @@ def _parse(description: str, asks: bool, chats: bool, reads: bool) -> Arguments:
     if words and not question:
         parser.error("the question is empty: write one, or leave it out for the demonstration")
     return Arguments(question, options.chat or bool(options.docs and not question), options.docs)
-
-
-def _existing(text: str) -> Path:
-    """Checked here, so that a wrong path is reported before any model is downloaded."""
-    path = Path(text).expanduser()
-    if not path.exists():
-        raise argparse.ArgumentTypeError(f"there is no file or folder at {path}. Check the path.")
-    return path
 
 
 def _suggest_next(path: Path) -> None:

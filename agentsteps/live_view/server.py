@@ -13,6 +13,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
+from agentsteps.base.errors import existing_path
 from agentsteps.base.loopback import listen
 from agentsteps.base.settings import load_settings
 from agentsteps.base.terminal import out
@@ -25,6 +26,7 @@ from agentsteps.models import prepare_model
 
 
 def serve(target: str | None, port: int, open_browser: bool, docs: Path | None) -> None:
+    docs = docs and existing_path(docs)
     own, variables = own_sources(target) if target else ([], {})
     os.environ.update(variables)
     shell = dict(os.environ)  # before .env is mixed in, so that each worker reads that afresh

@@ -31,6 +31,15 @@ def test_a_misspelt_lesson_gets_a_suggestion(run):
     assert "Did you mean memory?" in ran.err
 
 
+def test_a_wrong_docs_path_is_reported_before_any_model_is_fetched(run, monkeypatch, tmp_path):
+    monkeypatch.setattr("agentsteps.lesson.runner.prepare_model", lambda: pytest.fail("too early"))
+
+    ran = run("6", "--docs", str(tmp_path / "missing"))
+
+    assert ran.code == 1
+    assert "no file or folder" in ran.err
+
+
 def test_the_fake_refuses_a_question_that_it_has_no_script_for(run):
     ran = run("1", "Something new")
 
