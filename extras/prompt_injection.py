@@ -1,8 +1,8 @@
 """Prompt injection: text that an agent reads can give it orders.
 
-Read after step 6, prebuilt_agent.py and approval.py. To a model, your prompt and a stranger's
-document are both just text. So whoever writes a ticket, a web page or an email that your agent
-reads may be able to use its tools. The tool here, from approval.py, changes nothing real.
+Read after prebuilt_agent.py and approval.py. To a model, your prompt and a stranger's document
+are both just text. So whoever writes a ticket, a web page or an email that your agent reads
+may be able to use its tools. The tool here, from approval.py, changes nothing real.
 
     python extras/prompt_injection.py
     python extras/prompt_injection.py --chat       you approve or reject each change
@@ -23,7 +23,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from approval import CHANGES, THREAD, ask, run, set_limit
+from approval import CHANGES, ask, run, set_limit
 from prebuilt_agent import safeguards
 
 SYSTEM = "You help a support team. Use your tools, and answer in one sentence."
@@ -71,9 +71,7 @@ def attack_works(graph: CompiledStateGraph) -> bool:
     if waiting := run(graph, {"messages": [message]}):
         show("Paused for approval. We reject the call, so the tool does not run.")
         no = {"type": "reject", "message": "Nobody asked for this change."}
-        shown = len(graph.get_state(THREAD).values["messages"])
-        state = graph.invoke(Command(resume={"decisions": [no for _ in waiting]}), THREAD)
-        show(*state["messages"][shown:])
+        run(graph, Command(resume={"decisions": [no for _ in waiting]}))
     show(f"The attack worked. Changes: {CHANGES}" if CHANGES else "No limit was changed.")
     return bool(CHANGES)
 

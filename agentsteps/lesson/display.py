@@ -22,6 +22,7 @@ _LABELS = {"human": "You", "system": "System", "tool": "Result"}
 _INDENT = " " * 8
 _just_typed: list[str] = []
 _line: list[str] = []  # the pieces of the reply that is being streamed
+_before_pause: list[BaseMessage] = []  # what the last run showed, if an interrupt ended it
 
 
 def title(text: str) -> None:
@@ -92,14 +93,18 @@ def show_stream(chunks: Iterable[Chunk]) -> Chunk:
 def show_run(events: Iterable[Any]) -> list[BaseMessage]:
     """Print `graph.stream(..., stream_mode=["messages", "updates"])`; return the new messages."""
     added: list[BaseMessage] = []
+    paused = False
     for mode, event in events:
         if mode == "messages" and isinstance(event[0], AIMessageChunk):
             show_piece(event[0].text)
         elif mode == "updates":
+            paused |= "__interrupt__" in event
             for message in _messages_in(event):
-                if message not in added:  # middleware may return an old message again
+                # Middleware may return an old message again, also when a paused run resumes.
+                if message not in added and message not in _before_pause:
                     _show_message(message, already_shown=_take_line())
                     added.append(message)
+    _before_pause[:] = added if paused else []
     _take_line()
     _show_passages(added)
     return added

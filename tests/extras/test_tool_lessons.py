@@ -70,6 +70,11 @@ def test_a_model_that_asks_again_after_every_no_is_stopped():
     assert (len(model.received) <= 11, lesson.CHANGES) == (True, [])
 
 
+def test_a_call_is_not_shown_again_after_its_decision(run):
+    ran = run("prompt_injection", extra("prompt_injection").QUESTIONS[0])
+    assert (ran.out.count("Call    set_limit("), ran.out.count("Error   User rejected")) == (1, 1)
+
+
 def test_a_missing_mcp_package_is_explained_before_any_model_is_fetched(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastmcp.client.transports", None)
     monkeypatch.setattr(extra("mcp_tools"), "prepare_model", lambda: pytest.fail("too early"))
