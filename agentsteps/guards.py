@@ -41,7 +41,7 @@ def fit_history(
     """
     context_tokens = context_tokens or load_settings().context_tokens
     budget = context_tokens * 3 // 4  # the rest is for the tool schemas and the reply
-    history = _pair_calls_with_results(messages)
+    history = pair_calls_with_results(messages)
     if count_tokens(history) <= budget:
         return history
 
@@ -135,7 +135,7 @@ def _with_calls(reply: AIMessage, calls: list[ToolCall]) -> AIMessage:
     )
 
 
-def _pair_calls_with_results(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+def pair_calls_with_results(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     """Follow each call with exactly one result, and drop results that have no call."""
     history: list[BaseMessage] = []
     for position, message in enumerate(messages):

@@ -72,7 +72,7 @@ class Guards(AgentMiddleware):
 def safeguards(max_calls: int = 6) -> list[Any]:
     """What every agent needs. The later lessons use this list too."""
     return [
-        ModelCallLimitMiddleware(run_limit=max_calls),  # the budget: model calls per question
+        ModelCallLimitMiddleware(run_limit=max_calls),  # the budget: model calls per run
         ToolErrorMiddleware(lambda error, request: repr(error)),
         Guards(),
     ]

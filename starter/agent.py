@@ -50,6 +50,7 @@ def build_agent(
         ToolErrorMiddleware(report_error),
         RequireAnswer(),
         # after_model hooks run from last to first, so this one counts every reply.
+        # A run is one request to the server: the count starts again after each approval.
         ModelCallLimitMiddleware(run_limit=8, exit_behavior="error"),
     ]
     # ToolStrategy makes the answer one more tool, and makes the model call a tool each time.

@@ -205,7 +205,7 @@ def test_a_silent_model_ends_in_an_error_that_names_the_setting(project, server)
 
 
 @pytest.mark.slow
-def test_it_runs_in_the_live_view(project, model_server):
+def test_it_runs_in_the_live_view(project, model_server, capfd):
     def run(**body):
         lines = view.post("/api/threads/1/runs", json=body).raise_for_status().text.splitlines()
         return json.loads([line for line in lines if line.startswith("data: ")][-1][6:])
@@ -218,3 +218,4 @@ def test_it_runs_in_the_live_view(project, model_server):
         assert end["status"] == "done"
         assert "Opened ticket" in json.dumps(end)
         assert "$29" in json.dumps(run(message="How much does the Meadow plan cost?"))
+    assert "unregistered type" not in capfd.readouterr().err

@@ -1,5 +1,6 @@
 """Takes the standard streams for talking to the server, and serves until that goes away."""
 
+import logging
 import os
 import sys
 import time
@@ -10,6 +11,11 @@ os.dup2(2, 1)  # a node's print() goes to the terminal
 sys.stdout = sys.stderr
 sys.setswitchinterval(0.0005)  # or a busy node's thread holds each event up for 5 ms
 began = time.time_ns()
+# LangGraph asks that a state's classes be listed in the checkpointer. Here that is the server's,
+# so the learner could not follow the advice.
+logging.getLogger("langgraph.checkpoint.serde.jsonplus").addFilter(
+    lambda record: "unregistered type" not in record.getMessage()
+)
 
 from agentsteps.live_view.worker.service import Service  # noqa: E402 - an import may print
 

@@ -14,7 +14,7 @@ from langgraph.pregel import Pregel
 from langgraph.types import Interrupt, StateSnapshot
 
 from agentsteps.base.errors import ExplainedError
-from agentsteps.guards import fit_history, was_cut_off
+from agentsteps.guards import pair_calls_with_results, was_cut_off
 from agentsteps.live_view.worker.shape import input_form, is_chat
 from agentsteps.live_view.worker.values import plain
 
@@ -51,8 +51,8 @@ def unknown_outcomes(state: StateSnapshot) -> list[BaseMessage]:
     history = messages_in(state)
     asked = max((i for i, m in enumerate(history) if not isinstance(m, ToolMessage)), default=0)
     answered = {m.tool_call_id for m in history[asked:] if isinstance(m, ToolMessage)}
-    mended = fit_history([*history[asked : asked + 1], HumanMessage("")], context_tokens=10**9)
-    return [m for m in mended if isinstance(m, ToolMessage) and m.tool_call_id not in answered]
+    paired = pair_calls_with_results([*history[asked:], HumanMessage("the next question")])
+    return [m for m in paired if isinstance(m, ToolMessage) and m.tool_call_id not in answered]
 
 
 def outcome(
