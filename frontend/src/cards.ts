@@ -1,4 +1,4 @@
-// A run's events, folded into cards. Live runs and stored runs take the same path.
+// A run's events, reduced to cards. Live runs and stored runs take the same path.
 
 import { toNumber } from "./json";
 import {
@@ -31,7 +31,7 @@ export type Card = Trouble & {
   path: string[]; // the node that did the work, after the subgraphs that it is in
   node?: string; // the key of that node's card
   outer: string[]; // the keys of those subgraphs' cards
-  hidden?: boolean; // a node whose model or tool calls stand for it
+  hidden?: boolean; // a node that is shown as its model or tool calls
   subgraph?: boolean;
   update?: unknown; // what the node returned, once it has
   unsaved?: boolean; // its step never reached a checkpoint
@@ -79,13 +79,13 @@ export function fold(cards: Card[], event: RunEvent, run: number) {
       const wrapper = find(id); // format 1 reports a wrapped model twice
       const work = { kind: "model", id, name, messages, options } as const;
       if (wrapper) Object.assign(wrapper, work);
-      else add({ ...standFor(find(event.node)), status: "running", ...work });
+      else add({ ...replacing(find(event.node)), status: "running", ...work });
       break;
     }
     case "tool": {
       const { id, name, args, call_id: callId } = event;
       add({
-        ...standFor(find(event.node)),
+        ...replacing(find(event.node)),
         kind: "tool",
         status: "running",
         id,
@@ -127,7 +127,7 @@ export function fold(cards: Card[], event: RunEvent, run: number) {
   }
 }
 
-/** Parallel subgraphs report in turns, but each card belongs under its own subgraph. */
+/** Parallel subgraphs' events interleave, but each card belongs under its own subgraph. */
 function insert(cards: Card[], card: Card) {
   const parent = card.outer.at(-1);
   const last = parent
@@ -136,8 +136,8 @@ function insert(cards: Card[], card: Card) {
   cards.splice(last + 1, 0, card);
 }
 
-/** A node's own card gives way to the model and tool calls inside it. */
-function standFor(node?: Card): Partial<Card> {
+/** Hides a node's card, and gives its position to a model or tool call inside it. */
+function replacing(node?: Card): Partial<Card> {
   if (!node) return {};
   node.hidden = !node.subgraph;
   return { node: node.key, path: node.path, outer: node.outer, step: node.step };
@@ -151,7 +151,7 @@ function finish(cards: Card[], card: Card, event: FinishEvent, at: number) {
     addResults(cards, card);
     for (const own of cards) if (own.node === card.key) own.update = output ?? null;
   }
-  // Trouble in the node itself, before or after its calls, needs a card to stand on.
+  // An error or a warning in the node itself, outside its calls, needs a card of its own.
   const shown = cards.some(
     (own) => own !== card && own.node === card.key && own.status === status && own.error === error,
   );
@@ -173,7 +173,10 @@ function close(cards: Card[], end: EndEvent, run: number) {
 
 /** Show each call the result that the model will read, even if its tool raised or never ran. */
 function addResults(cards: Card[], node: Card) {
-  const written = [node.output].flat().flatMap((part) => (isObject(part) ? part.messages : []));
+  const updates = [node.output].flat().filter(isObject);
+  // create_agent takes a typed answer as a tool call, and confirms it. There is no tool to run.
+  const typedAnswer = updates.some((update) => update.structured_response != null);
+  const written = updates.flatMap((update) => update.messages);
   const asked = cards.flatMap((card) => (card.kind === "model" ? callsOf(card.output) : []));
   const ran = cards.filter((card) => card.kind === "tool");
   for (const output of written.filter(isMessage)) {
@@ -183,12 +186,12 @@ function addResults(cards: Card[], node: Card) {
     const call = asked.find((call) => call.id === callId);
     if (card) {
       Object.assign(card, { output, status: card.error ? "error" : status });
-    } else if (call && ran.every((card) => card.callId && card.callId !== callId)) {
+    } else if (call && !typedAnswer && ran.every((card) => card.callId && card.callId !== callId)) {
       const { name, args } = call;
       const work = { key: `${node.key}:${callId}`, name, args, callId, output, status };
       insert(cards, {
         ...node,
-        ...standFor(node),
+        ...replacing(node),
         ...work,
         kind: "tool",
         skipped: true,

@@ -21,7 +21,7 @@ class Channel {
         listener?.(event);
       }
     } catch {
-      // Whoever is still listening is told below.
+      // The remaining listeners are told below.
     }
     for (const [thread, listener] of this.listeners) {
       this.leave(thread);

@@ -8,7 +8,7 @@ export type Draft = { fields: Record<string, string>; json?: string };
 export type Reading = { value?: unknown; problem?: string };
 
 export const EMPTY: Draft = { fields: {} };
-const WHOLE = "value"; // the one field of a schema that is no object
+const WHOLE = "value"; // the one field of a schema that is not an object
 
 export const fieldsOf = (schema: Schema) =>
   Object.entries(schema.properties ?? { [WHOLE]: schema });

@@ -81,6 +81,25 @@ test("a typed answer is shown as the result", () => {
   expect(page).not.toMatch(/Returning|no reply|without adding/);
 });
 
+test("the call that carries a typed answer gets no tool card", () => {
+  const receipt = { role: "tool", text: "Returning", tool_call_id: "a" };
+  const kinds = (update: object) =>
+    turnOf(
+      start,
+      node("1", ["model"]),
+      { type: "model", id: "2", node: "1", name: "m" },
+      {
+        type: "finish",
+        id: "2",
+        status: "done",
+        output: { role: "ai", text: "", tool_calls: [{ id: "a", name: "Answer", args: {} }] },
+      },
+      { type: "finish", id: "1", status: "done", output: { messages: [receipt], ...update } },
+    ).cards?.map(({ kind }) => kind);
+  expect(kinds({})).toContain("tool");
+  expect(kinds({ structured_response: { text: "Hi" } })).not.toContain("tool");
+});
+
 test("a NodeInterrupt points to editing the state, and offers no reply", () => {
   const waiting = (id: string) =>
     html(turnOf(start, { type: "end", status: "waiting", interrupts: [{ id, value: "?" }] }));

@@ -5,7 +5,7 @@ import { callsOf, type EndEvent, type RunEvent, type Source, type StartEvent } f
 
 export type Run = { number: number; start: StartEvent; end?: EndEvent; partial?: string };
 
-/** Some input and everything that it set off, which may take several runs. */
+/** Some input and everything that followed from it, which may take several runs. */
 export type Turn = {
   runs: Run[];
   cards?: Card[];
@@ -36,7 +36,7 @@ export function cutShort(turns: Turn[], error: string): Turn[] {
   return apply(turns, { type: "end", status: "error", error, at, partial: wordsSoFar(turn) });
 }
 
-/** A stored run that has not ended is still going, or else the server died under it. */
+/** A stored run that has not ended is still going, or else the server died during it. */
 function settle(end: EndEvent, going: boolean): EndEvent | undefined {
   if (end.status !== "running") return end;
   return going

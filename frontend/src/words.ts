@@ -71,7 +71,7 @@ export function titleOf(card: Card): [string, string] {
   }
 }
 
-/** What came of a card, in a line. */
+/** A card's result, in one line. */
 export function resultOf(card: Card): string {
   const { kind, output, args } = card;
   switch (kind) {

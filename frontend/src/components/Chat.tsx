@@ -5,7 +5,7 @@ import { type Actions, TurnView } from "./TurnView";
 
 type Props = Actions & { turns: Turn[]; chat: boolean; selected?: { turn: number; card: string } };
 
-/** The newest card, until there is an answer: that stands above what may be a long loop. */
+/** Where to scroll: to the newest card, or to the answer above the cards once there is one. */
 function placeToWatch(box: HTMLElement): number {
   const turn = box.querySelector<HTMLElement>(".turn:last-child");
   const loop = turn?.querySelector<HTMLElement>(".loop");

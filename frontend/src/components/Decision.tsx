@@ -5,7 +5,7 @@ import { type Interrupt, isObject, type Json } from "../protocol";
 import { FreeReply } from "./FreeReply";
 import { type Action, DECISIONS, isAction, Review } from "./Review";
 
-/** Changing anything in a form takes its reply back, so what is sent is what is on screen. */
+/** Changing anything in a form withdraws its reply, so what is sent is what is on screen. */
 export type Answering = {
   reply?: { value: unknown };
   onReply: (reply?: { value: unknown }) => void;

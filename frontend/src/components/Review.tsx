@@ -66,11 +66,11 @@ export function Review({ action, allowed = DECISIONS.slice(0, 3), reply, onReply
           </button>
         )}
         {button("reject", "Reject", message ? { message } : {})}
-        {button("respond", "Answer for the tool", { message }, !message)}
+        {button("respond", "Answer in place of the tool", { message }, !message)}
         {(allowed.includes("reject") || allowed.includes("respond")) && (
           <input
             aria-label="Note for the model"
-            placeholder="If not, tell the model why"
+            placeholder="If you reject it, tell the model why"
             value={message}
             onChange={(event) => change({ message: event.target.value })}
           />

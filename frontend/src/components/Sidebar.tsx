@@ -12,7 +12,7 @@ type Props = {
 };
 
 export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) {
-  const [doomed, setDoomed] = useState<string>();
+  const [confirming, setConfirming] = useState<string>();
   return (
     <nav className="sidebar" aria-label="Threads">
       <h1>
@@ -37,13 +37,15 @@ export function Sidebar({ threads, sources, current, onOpen, onDelete }: Props) 
             </button>
             <button
               type="button"
-              className={doomed === id ? "button danger" : "icon-button delete"}
-              aria-label={`${doomed === id ? "Really delete" : "Delete"} ${title}`}
-              // A double click is no confirmation.
-              onClick={({ detail }) => (doomed === id && detail < 2 ? onDelete(id) : setDoomed(id))}
-              onBlur={() => setDoomed(undefined)}
+              className={confirming === id ? "button danger" : "icon-button delete"}
+              aria-label={`${confirming === id ? "Really delete" : "Delete"} ${title}`}
+              // A double click does not count as a confirmation.
+              onClick={({ detail }) =>
+                confirming === id && detail < 2 ? onDelete(id) : setConfirming(id)
+              }
+              onBlur={() => setConfirming(undefined)}
             >
-              {doomed === id ? "Delete?" : <Icon name="trash" />}
+              {confirming === id ? "Delete?" : <Icon name="trash" />}
             </button>
           </li>
         ))}

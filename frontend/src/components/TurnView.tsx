@@ -1,4 +1,4 @@
-// One turn: what was asked, what each of its runs came to, the cards, and what can be done next.
+// One turn: what was asked, each run's outcome, the cards, and what can be done next.
 
 import { Fragment, memo } from "react";
 import { isNew } from "../cards";
@@ -30,7 +30,7 @@ export const TurnView = memo((props: Props) => {
   const { end, number } = lastRun(turn) as Run;
   const sources = sourcesOf(turn);
   const interrupts = (latest && end?.interrupts) || [];
-  const carryOn = latest && interrupts.length === 0 && (
+  const proceed = latest && interrupts.length === 0 && (
     <button type="button" className="button" onClick={() => onRun({})}>
       {end?.status === "paused" ? "Continue" : "Try again"}
     </button>
@@ -75,12 +75,12 @@ export const TurnView = memo((props: Props) => {
       )}
       {end?.error && (
         <p className="notice error" role={latest ? "alert" : undefined}>
-          <TroubleText {...end} /> {carryOn}
+          <TroubleText {...end} /> {proceed}
         </p>
       )}
       {end?.status === "stopped" && (
         <p className="notice">
-          <span>Stopped before it finished.</span> {carryOn}
+          <span>Stopped before it finished.</span> {proceed}
         </p>
       )}
       {end?.status === "paused" && latest && (
@@ -89,7 +89,7 @@ export const TurnView = memo((props: Props) => {
             Paused before <code>{end.next?.map(nodeName).join(", ")}</code>. Continue from here, or
             send something new.
           </span>
-          {carryOn}
+          {proceed}
         </p>
       )}
       {interrupts.length > 0 && (
@@ -129,7 +129,7 @@ function Edit({ start: { edit = {}, edited_messages: messages } }: { start: Star
   );
 }
 
-/** What went into one run, and the words that came out. Our own words stand apart, as notices. */
+/** One run's input and answer. Text from the program is shown separately, as notices. */
 function Exchange({ turn, run, before }: { turn: Turn; run: Run; before?: Run }) {
   const { start, end } = run;
   const last = run === lastRun(turn);
