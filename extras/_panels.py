@@ -11,5 +11,5 @@ from agentsteps.lesson.spinner import spinner
 def show_panel(title: str, text: str, markdown: bool = False) -> None:
     text = printable(text)
     body = Markdown(text, hyperlinks=False) if markdown else Text(text)
-    with spinner.out_of_the_way():
+    with spinner.hidden():
         out.print(Panel(body, title=Text(printable(title)), title_align="left"), soft_wrap=False)

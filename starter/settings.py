@@ -37,6 +37,6 @@ def chat_model() -> BaseChatModel:
 def embedding_model() -> Embeddings:
     name = required("EMBEDDING_MODEL")
     options: dict[str, Any] = {}
-    if name.startswith("openai:"):  # send text: other servers do not know OpenAI's token numbers
+    if name.startswith("openai:"):  # send text: other servers do not know OpenAI's token ids
         options = {"check_embedding_ctx_length": False, "timeout": TIMEOUT}
     return init_embeddings(name, **options)

@@ -87,7 +87,7 @@ class Checker:
             return f"Your code {fault}, so it was stopped. Look for a loop that never ends." + (
                 at_line(int(stuck[1]), code.split("\n")) if stuck else ""
             )
-        if "Traceback" in log:  # the answer's own errors are caught, so this one is not its fault
+        if "Traceback" in log:  # the answer's own errors are caught, so this one is the checker's
             raise ExplainedError(
                 f"The check of {exercise.name} could not start: {log.strip().splitlines()[-1]}. "
                 "If you changed exercises/checks, undo that with: git restore exercises/checks"

@@ -1,7 +1,7 @@
 """The process that runs a learner's code: one JSON request a line in, one JSON reply out.
 
-It imports LangChain once for all the exercises. An answer that hangs, or fills the memory, takes
-the process with it.
+It imports LangChain once for all the exercises. An answer that hangs, or fills the memory, ends
+the process.
 """
 
 import faulthandler
@@ -30,7 +30,7 @@ def main(root: Path) -> None:
         stem, code, seconds = json.loads(line)
         exercise = Exercise(root, stem)
         check = find_check(exercise.group, exercise.name)
-        # The libraries load before the clock starts, so a slow disk is not taken for a hang.
+        # The libraries load before the clock starts, so a slow disk does not look like a hang.
         judge(exercise.solution, exercise.source_path, lambda module: None)
         # faulthandler's timer needs neither signals nor the GIL. It prints the stack, then exits.
         faulthandler.dump_traceback_later(seconds, exit=True, file=2)

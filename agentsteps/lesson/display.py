@@ -226,5 +226,5 @@ def _print(*lines: Any) -> None:
 
 
 def _write(text: Any, end: str = "\n") -> None:
-    with spinner.out_of_the_way(leaves_line_open=not end):
+    with spinner.hidden(leaves_line_open=not end):
         out.print(text, end=end)

@@ -67,7 +67,7 @@ def quick_exit_on_ctrl_c() -> Iterator[None]:
     def force_exit() -> None:
         try:
             if not ended.is_set():  # otherwise clean_exit() has printed it
-                with spinner.out_of_the_way(leaves_line_open=True):
+                with spinner.hidden(leaves_line_open=True):
                     err.print("\nStopped.")
         finally:
             _exit_now(INTERRUPTED)

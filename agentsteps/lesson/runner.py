@@ -101,18 +101,18 @@ def run_lesson(
             ask(model_or_graph, args.question)
 
 
-def _parse(description: str, asks: bool, chats: bool, reads: bool) -> Arguments:
+def _parse(description: str, takes_question: bool, chat: bool, docs: bool) -> Arguments:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.set_defaults(chat=False, docs=None)
-    if asks:
+    if takes_question:
         parser.add_argument(
             "words", nargs="*", metavar="question", help="leave it out to see the demonstration"
         )
-    if chats:
+    if chat:
         parser.add_argument("--chat", action="store_true", help="keep asking, with memory")
-    if reads:  # checked here, so that a wrong path is reported before any model is downloaded
+    if docs:  # checked here, so that a wrong path is reported before any model is downloaded
         parser.add_argument(
             "--docs", type=existing_path, metavar="PATH", help="answer from this file or folder"
         )

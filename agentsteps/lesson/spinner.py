@@ -53,7 +53,7 @@ class ModelSpinner(BaseCallbackHandler):
                 self._live.stop()
 
     @contextmanager
-    def out_of_the_way(self, leaves_line_open: bool = False) -> Iterator[None]:
+    def hidden(self, leaves_line_open: bool = False) -> Iterator[None]:
         """Hide the spinner while this block prints."""
         with self._lock:
             self._live.stop()

@@ -30,7 +30,7 @@ Events = asyncio.Queue[Event | None]
 
 
 def reply(content: Any, status: int = 200) -> Response:
-    # Not JSONResponse: ASCII JSON can carry any string that a model or a tool comes up with.
+    # JSONResponse fails on a lone surrogate in a string. ASCII JSON can carry any string.
     return Response(json.dumps(content), status, media_type="application/json")
 
 
@@ -42,12 +42,13 @@ def create_app(workers: Workers, threads: Threads, default: str) -> FastAPI:
     runs = app.state.runs = Runs(workers, threads, default)
 
     @app.exception_handler(RequestValidationError)
-    def malformed(_: Request, error: RequestValidationError) -> Response:
+    def invalid_request(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return reply({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."}, 422)
+        field = ".".join(map(str, first["loc"]))
+        return reply({"detail": f"{field}: {first['msg']}."}, 422)
 
     @app.exception_handler(ExplainedError)
-    def failed(_: Request, error: ExplainedError) -> Response:
+    def explained_error(_: Request, error: ExplainedError) -> Response:
         where = error.details.get("where") if isinstance(error, JobError) else None
         return reply({"detail": redact(str(error)), "where": where}, 500)
 
@@ -60,8 +61,8 @@ def create_app(workers: Workers, threads: Threads, default: str) -> FastAPI:
 
     @app.get("/api/graphs")
     async def list_graphs() -> Response:
-        workers.tidy()
-        offered = [
+        workers.retire_outdated()
+        graphs = [
             {"name": source.name, "title": source.title, "file": Path(source.file).name}
             for source in workers.sources.values()
         ]
@@ -69,16 +70,16 @@ def create_app(workers: Workers, threads: Threads, default: str) -> FastAPI:
             banner = load_settings().banner
         except ExplainedError as error:  # the page must still open
             banner = redact(str(error))
-        offer = {"banner": banner, "default": default, "graphs": offered}
-        return reply(offer | {"revision": workers.revision})
+        listing = {"banner": banner, "default": default, "graphs": graphs}
+        return reply(listing | {"revision": workers.revision})
 
     @app.get("/api/graph")
     async def get_graph(name: str) -> Response:
-        return reply(await workers.ask("describe", runs.offered(name)))
+        return reply(await workers.ask("describe", runs.check_graph(name)))
 
     @app.get("/api/store")
     async def get_store(graph: str = default, offset: Annotated[int, Query(ge=0)] = 0) -> Response:
-        return reply(await workers.ask("browse", runs.offered(graph), offset=offset))
+        return reply(await workers.ask("browse", runs.check_graph(graph), offset=offset))
 
     @app.get("/api/threads")
     def list_threads() -> Response:
@@ -136,7 +137,7 @@ def create_app(workers: Workers, threads: Threads, default: str) -> FastAPI:
 
     async def open_channel(channel: Id) -> AsyncIterator[Events]:
         if channel in channels:
-            raise HTTPException(409, "That channel is open already. Choose another id.")
+            raise HTTPException(409, "That channel is already open. Choose another id.")
         events, started = channels[channel] = Events(), []
         closing = asyncio.create_task(runs.closing.wait())
         closing.add_done_callback(lambda _: events.put_nowait(None))

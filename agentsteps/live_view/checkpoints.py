@@ -1,4 +1,4 @@
-"""What a checkpointer has no method for: finding, copying and taking back a thread's rows.
+"""Finding, copying and rolling back a thread's checkpoints. A checkpointer has no such methods.
 
 It is done in SQL, so no state is loaded, and none of the learner's classes is needed.
 """
@@ -20,7 +20,7 @@ class Checkpoint(NamedTuple):
 class Checkpoints:
     def __init__(self, database: Database, thread: str) -> None:
         self.database, self.sql = database, database.sql
-        # The prefix keeps us away from another program's threads in a shared database.
+        # In a shared database, the prefix separates our threads from another program's.
         self.thread_id = f"agentsteps-{thread}"
         self.on_postgres = isinstance(database, Postgres)
         self.writes = "checkpoint_writes" if self.on_postgres else "writes"
@@ -42,7 +42,7 @@ class Checkpoints:
         return next((c for c in self.latest() if c.step == step and c.source != "input"), None)
 
     def copy_to(self, fork: "Checkpoints", last: str) -> None:
-        """Copy up to the checkpoint `last`. What followed that one is for the fork to redo."""
+        """Copy the checkpoints up to `last`. The fork runs the later steps again."""
 
         def copy(table: str, columns: str, condition: str, value: str) -> None:
             self.sql(
@@ -66,7 +66,7 @@ class Checkpoints:
             copy("checkpoint_blobs", "channel, version, blob", used, fork.thread_id)
 
     def rewind(self, last: str) -> None:
-        """Forget all that happened after the checkpoint `last` was saved."""
+        """Delete everything that was saved after the checkpoint `last`."""
         for table, later in (("checkpoints", ">"), (self.writes, ">=")):
             query = f"DELETE FROM {table} WHERE thread_id = ? AND checkpoint_id {later} ?"
             self.sql(query, self.thread_id, last)
@@ -77,7 +77,7 @@ class Checkpoints:
         return {task for (task,) in rows}
 
     def reset_failed_tasks(self, answered: set[str]) -> None:
-        """Make each start over: LangGraph would keep a failed task's writes, and a bad reply.
+        """Delete failed tasks' writes. LangGraph would keep them, and replay an invalid reply.
 
         The tasks in `answered` keep their replies, which are from earlier runs.
         """

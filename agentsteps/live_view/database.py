@@ -21,8 +21,8 @@ from agentsteps.base.shell import install_command
 class Database(ABC):
     checkpointer: BaseCheckpointSaver
     store: BaseStore
-    error: type[Exception]  # what the driver raises
-    mark = "?"  # what it takes for a value's place in a query
+    error: type[Exception]  # the driver's exception class
+    placeholder = "?"  # the driver's mark for a parameter in a query
 
     @abstractmethod
     def cursor(self) -> AbstractContextManager[Any]: ...
@@ -32,7 +32,7 @@ class Database(ABC):
 
     @abstractmethod
     def reclaim(self) -> None:
-        """Give back the space of deleted rows."""
+        """Free the disk space of deleted rows."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -47,12 +47,12 @@ class Database(ABC):
     def sql(self, query: str, *values: Any) -> list[tuple]:
         """Run one statement, with ? for each value."""
         with self.explained(), self.cursor() as cursor:
-            cursor.execute(query.replace("?", self.mark), values)
+            cursor.execute(query.replace("?", self.placeholder), values)
             return cursor.fetchall() if cursor.description else []
 
-    def many(self, query: str, rows: Sequence[tuple]) -> None:
+    def sql_many(self, query: str, rows: Sequence[tuple]) -> None:
         with self.explained(), self.cursor() as cursor:
-            cursor.executemany(query.replace("?", self.mark), rows)
+            cursor.executemany(query.replace("?", self.placeholder), rows)
 
 
 def open_database(url: str | None) -> Database:
@@ -65,10 +65,11 @@ def open_database(url: str | None) -> Database:
     )
 
 
-class InThreads(BaseCheckpointSaver):
-    """Lets `astream` use a blocking checkpointer.
+class AsyncMixin(BaseCheckpointSaver):
+    """Lets `astream` use a blocking checkpointer, by calling it in a thread.
 
-    LangGraph has async checkpointers too, but PostgreSQL's cannot run on Windows' default loop.
+    LangGraph has async checkpointers too, but PostgreSQL's cannot run on Windows' default
+    event loop.
     """
 
     async def aget_tuple(self, *args: Any, **options: Any) -> Any:
@@ -77,7 +78,7 @@ class InThreads(BaseCheckpointSaver):
     async def aput(self, *args: Any, **options: Any) -> Any:
         return await asyncio.to_thread(self.put, *args, **options)
 
-    # Spelt out, because LangGraph passes task_path only to a method that names it.
+    # No *args here: LangGraph passes task_path only to a method that declares it.
     async def aput_writes(
         self, config: Any, writes: Any, task_id: str, task_path: str = ""
     ) -> None:
@@ -91,7 +92,7 @@ class InThreads(BaseCheckpointSaver):
             yield checkpoint
 
 
-class _SqliteSaver(InThreads, SqliteSaver):
+class _SqliteSaver(AsyncMixin, SqliteSaver):
     pass
 
 
@@ -139,7 +140,7 @@ class Sqlite(Database):
 
 
 class Postgres(Database):
-    mark = "%s"
+    placeholder = "%s"
 
     def __init__(self, url: str) -> None:
         try:
@@ -153,12 +154,12 @@ class Postgres(Database):
                 f"Run: {install_command('langgraph-checkpoint-postgres', 'psycopg[binary,pool]')}"
             ) from error
 
-        class Saver(InThreads, PostgresSaver):
+        class Saver(AsyncMixin, PostgresSaver):
             pass
 
         self.error = psycopg.Error
         options: dict[str, Any] = {"autocommit": True, "connect_timeout": 5}
-        # The pool would retry in silence, so a plain connection goes first and says why not.
+        # The pool would retry silently, so connect directly first, to get the error.
         with self.explained(), psycopg.connect(url, **options) as connection:
             PostgresSaver(connection).setup()
             PostgresStore(connection).setup()
@@ -174,7 +175,7 @@ class Postgres(Database):
             yield cursor
 
     def explain(self, error: BaseException) -> str:
-        # The complaint about a malformed URL quotes the URL, password and all.
+        # The error for a malformed URL quotes the URL, including its password.
         malformed = type(error).__name__ == "ProgrammingError"
         reason = "the URL is malformed" if malformed else redact(str(error).partition("\n")[0])
         return (

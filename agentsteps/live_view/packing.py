@@ -1,8 +1,8 @@
 """Stores each item of a long list once, so that a thread's log grows linearly.
 
-Every model call repeats the conversation so far. Lists in the same place of an event share one
+Every model call repeats the conversation so far. Lists at the same key path in an event share one
 numbered series of items, and are stored as ranges of it: ["series", [0, 40], [42, 45]].
-A short list stays where it is, as [null, item, item].
+A short list is stored inline, as [null, item, item].
 """
 
 import json
@@ -33,15 +33,15 @@ class Packer:
             known.setdefault(series, {})[digest] = number
         return known
 
-    def pack(self, value: Any, place: str) -> Any:
+    def pack(self, value: Any, key_path: str) -> Any:
         if isinstance(value, dict):
-            return {key: self.pack(item, f"{place}.{key}") for key, item in value.items()}
+            return {key: self.pack(item, f"{key_path}.{key}") for key, item in value.items()}
         if not isinstance(value, list):
             return value
         texts = [json.dumps(item) for item in value]
         if sum(map(len, texts)) < SHORT:
             return [None, *value]
-        series = _digest(place)
+        series = _digest(key_path)
         numbers = self.numbers.setdefault(series, {})
         ranges: list[list[int]] = []
         for text in texts:
@@ -57,7 +57,7 @@ class Packer:
     def save(self, run: int) -> None:
         if self.unsaved:
             rows = [(self.thread, run, *item) for item in self.unsaved]
-            self.database.many("INSERT INTO agentsteps_items VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self.database.sql_many("INSERT INTO agentsteps_items VALUES (?, ?, ?, ?, ?, ?)", rows)
             self.unsaved = []
 
     def unpack(self, value: Any) -> Any:

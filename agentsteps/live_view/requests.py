@@ -1,4 +1,4 @@
-"""What a client may ask of a thread, and whether that fits where the thread stands."""
+"""The bodies of requests, and their validation against a thread's status."""
 
 import json
 from itertools import takewhile
@@ -14,7 +14,7 @@ MAX_MESSAGE_CHARACTERS = 20_000
 
 
 class RunRequest(BaseModel, extra="forbid"):
-    """New input, or replies to interrupts by their ids, or neither, to carry on."""
+    """New input, or replies to interrupts by their ids, or neither, to continue."""
 
     graph: str | None = None
     message: str | None = None
@@ -26,8 +26,8 @@ class RunRequest(BaseModel, extra="forbid"):
 
     @field_validator("message")
     @classmethod
-    def storable(cls, text: str | None) -> str | None:
-        return text and text.encode(errors="replace").decode()  # JSON allows half an emoji
+    def replace_surrogates(cls, text: str | None) -> str | None:
+        return text and text.encode(errors="replace").decode()  # valid JSON, but not valid UTF-8
 
     @property
     def title(self) -> str:
@@ -44,7 +44,7 @@ class ForkRequest(BaseModel, extra="forbid"):
 
 
 def is_new(start: Event) -> bool:
-    """Whether a run begins a turn, rather than carrying one on."""
+    """Whether a run begins a new turn, rather than continuing one."""
     return start.get("message") is not None or start.get("input") is not None
 
 

@@ -1,4 +1,4 @@
-"""Runs in progress. Each passes the worker's events on, saves them, and closes with an `end`."""
+"""Runs in progress. Each forwards the worker's events, saves them, and finishes with an `end`."""
 
 import asyncio
 import time
@@ -21,13 +21,13 @@ Listener = Callable[[Event], Any]
 
 class Run:
     work: asyncio.Task  # waits for the worker
-    task: asyncio.Task  # waits for that, and saves
+    task: asyncio.Task  # waits for `work`, and saves the events
 
     def __init__(self, threads: Threads, thread: Thread, start: Event, listener: Listener) -> None:
         self.threads, self.thread, self.listener = threads, thread, listener
         self.log = Log(threads.database, thread.id, start["run"])
         self.events = [start]  # all but the tokens
-        self.words: dict[str, list[str]] = {}  # those, for each model call
+        self.tokens: dict[str, list[str]] = {}  # by the id of their model call
         self.began = time.perf_counter()
         self.stopping = False
 
@@ -40,19 +40,19 @@ class Run:
         event = {"type": event["type"], "at": self._now(), **event}
         self.listener(event)
         if event["type"] == "token":
-            self.words[event["id"]].append(event["text"])
+            self.tokens[event["id"]].append(event["text"])
         else:
             self.events.append(event)
             if event["type"] == "model":
-                self.words[event["id"]] = []
+                self.tokens[event["id"]] = []
 
     def _now(self) -> float:
         return round((time.perf_counter() - self.began) * 1000, 1)
 
     def _end(self, outcome: dict[str, Any]) -> Event:
         end = {"type": "end", "at": self._now(), **outcome, "sources": sources_in(self.events)}
-        if end["status"] not in ("done", "paused") and not end.get("answer") and self.words:
-            end["partial"] = "".join([*self.words.values()][-1])
+        if end["status"] not in ("done", "paused") and not end.get("answer") and self.tokens:
+            end["partial"] = "".join([*self.tokens.values()][-1])
         return end
 
     async def save(self, outcome: dict[str, Any]) -> Event:
@@ -93,7 +93,7 @@ class Runs:
         self.locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.closing = asyncio.Event()
 
-    def offered(self, graph: str) -> str:
+    def check_graph(self, graph: str) -> str:
         if graph not in self.workers.sources:
             raise HTTPException(
                 404,
@@ -105,10 +105,10 @@ class Runs:
     def _lock(self, thread_id: str) -> asyncio.Lock:
         return self.locks.setdefault(thread_id, asyncio.Lock())
 
-    def _admit(self, thread_id: str, request: RunRequest) -> tuple[Thread, Event, dict]:
+    def _prepare(self, thread_id: str, request: RunRequest) -> tuple[Thread, Event, dict]:
         thread = self.threads.get(thread_id)
         thread = thread or Thread(thread_id, request.graph or self.default, request.title)
-        self.offered(thread.graph)
+        self.check_graph(thread.graph)
         if request.graph not in (None, thread.graph):
             raise HTTPException(409, "This thread belongs to another graph. Start a new thread.")
         outlines = self.threads.outlines(thread_id)
@@ -119,10 +119,10 @@ class Runs:
     async def start(self, thread_id: str, request: RunRequest, listener: Listener) -> Run:
         async with self._lock(thread_id):
             if thread_id in self.running and self.running[thread_id].stopping:
-                await self.stop(thread_id)  # it is on its way out
+                await self.stop(thread_id)  # wait until it has stopped
             if thread_id in self.running:
                 raise HTTPException(409, BUSY)
-            thread, start, arguments = await asyncio.to_thread(self._admit, thread_id, request)
+            thread, start, arguments = await asyncio.to_thread(self._prepare, thread_id, request)
             run = self.running[thread_id] = Run(self.threads, thread, start, listener)
             saved = asyncio.create_task(run.save({"status": "running"}))
 
@@ -141,7 +141,7 @@ class Runs:
 
             listener(start)
             run.work, run.task = asyncio.create_task(work()), asyncio.create_task(finish())
-            await asyncio.wait([saved])  # so that the thread is listed when the client hears of it
+            await asyncio.wait([saved])  # so the thread is listed before the client gets a reply
             return run
 
     async def stop(self, thread_id: str) -> None:
@@ -160,7 +160,7 @@ class Runs:
             await asyncio.to_thread(self.threads.delete, thread_id)
 
     async def checkpoint(self, thread: Thread, step: int) -> str:
-        self.offered(thread.graph)
+        self.check_graph(thread.graph)
         found = await asyncio.to_thread(Checkpoints(self.threads.database, thread.id).after, step)
         if found is None:
             raise HTTPException(404, "That step has not finished, so it has no checkpoint.")

@@ -29,7 +29,7 @@ def serve(target: str | None, port: int, open_browser: bool, docs: Path | None) 
     docs = docs and existing_path(docs)
     own, variables = own_sources(target) if target else ([], {})
     os.environ.update(variables)
-    shell = dict(os.environ)  # before .env is mixed in, so that each worker reads that afresh
+    shell = dict(os.environ)  # copied before .env is loaded, so each worker reads .env again
     url = load_settings().checkpoint_url
     default = own[0].name if own else "6"
     with (
@@ -40,9 +40,9 @@ def serve(target: str | None, port: int, open_browser: bool, docs: Path | None) 
         threads = Threads(database)
         prepare_model()
         for name in {default, "6"} if docs else {default}:
-            asyncio.run(workers.ask("describe", name))  # now, so a mistake shows in the terminal
+            asyncio.run(workers.ask("describe", name))  # early, so errors show in the terminal
         Server(create_app(workers, threads, default), open_browser).run([listener])
-    raise KeyboardInterrupt  # nothing else ends the server, and all is closed by now
+    raise KeyboardInterrupt  # only a signal ends the server. clean_exit() reports it
 
 
 class Server(uvicorn.Server):
@@ -69,7 +69,7 @@ class Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self.runs.close()  # or uvicorn would wait for their streams to end
         ending = asyncio.create_task(super().shutdown(sockets))
-        # Uvicorn would wait for good on a connection that opened just now, and that the page polls.
+        # Uvicorn would wait forever for a new connection that the page keeps using.
         while not (await asyncio.wait([ending], timeout=1))[0]:
             for connection in list(self.server_state.connections):
                 connection.transport.abort()

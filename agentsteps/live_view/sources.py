@@ -1,4 +1,4 @@
-"""The graphs on offer: the lessons, and what the command line names. Nothing is imported here."""
+"""The available graphs: the lessons, and those on the command line. None is imported here."""
 
 import json
 import re
@@ -11,11 +11,11 @@ from agentsteps.lesson import catalog
 
 @dataclass(frozen=True)
 class Source:
-    name: str  # what threads remember their graph by
+    name: str  # stored in each thread, to identify its graph
     title: str
     file: str
     attribute: str = "build_graph"
-    folders: tuple[str, ...] = ()  # where a project's imports start
+    folders: tuple[str, ...] = ()  # a project's folders for sys.path
 
 
 def lesson_sources() -> list[Source]:
@@ -78,7 +78,7 @@ def _source(target: str, base: Path, title: str = "", folders: tuple[str, ...] =
 
 
 def stamp(file: str) -> list[int] | None:
-    """Something that changes when a file is saved."""
+    """A file's modification time and size, which change when it is saved."""
     try:
         status = Path(file).stat()
     except OSError:

@@ -40,7 +40,7 @@ class Thread:
 
 
 class Log:
-    """The stored events of one run. The last is always an `end`, if only a provisional one."""
+    """The stored events of one run. The last is always an `end`, even while the run is going."""
 
     def __init__(self, database: Database, thread: str, number: int) -> None:
         self.database, self.thread, self.number = database, thread, number
@@ -99,7 +99,7 @@ class Threads:
             self._migrate()
 
     def _migrate(self) -> None:
-        """Format 1 kept whole events in agentsteps_runs. If cut short, this starts over."""
+        """Format 1 kept whole events in agentsteps_runs. If interrupted, this starts over."""
         self.sql("CREATE TABLE IF NOT EXISTS agentsteps_runs (thread TEXT, number INTEGER)")
         for key in self.sql("SELECT thread, number FROM agentsteps_runs ORDER BY thread, number"):
             query = "SELECT events FROM agentsteps_runs WHERE thread = ? AND number = ?"
@@ -144,7 +144,7 @@ class Threads:
             yield packer.unpack(event)
 
     def delete(self, thread_id: str) -> None:
-        # The list entry goes last, so a delete that was cut short can be asked for again.
+        # The thread's own row goes last, so that an interrupted delete can be repeated.
         Checkpoints(self.database, thread_id).delete()
         for table in ("agentsteps_logs", "agentsteps_items"):
             self.sql(f"DELETE FROM {table} WHERE thread = ?", thread_id)
@@ -152,7 +152,7 @@ class Threads:
         self.database.reclaim()
 
     def copy_logs(self, source: str, fork: str, step: int, end: Event) -> int:
-        """Copy the events up to a step, close them with `end`, and say how many runs that is."""
+        """Copy the events up to a step, finish them with `end`, and return the number of runs."""
         runs, cut = 0, False
         while not cut and (events := self._packed(source, runs)):
             kept = len(list(takewhile(lambda event: event.get("step", step) <= step, events)))

@@ -2,7 +2,7 @@
 
 One worker serves every thread, so a model is loaded once. It is retired when a file that it read
 is saved, or when code in it will not stop. A retired worker takes no new job, and is killed as
-soon as its other runs have ended. The two sides exchange lines of JSON.
+soon as its runs have ended. The two sides exchange lines of JSON.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ from agentsteps.base.folders import CHECKOUT
 from agentsteps.live_view.sources import Source, stamp
 
 STOP_SECONDS = 1.5  # how long a worker has to confirm a stop
-AGAIN = {"again": True}  # the job was not done, and belongs on a fresh worker
+RETRY = {"again": True}  # the job was not done, and must be sent to a new worker
 
 
 class JobError(ExplainedError):
@@ -40,7 +40,7 @@ def launch(environment: dict[str, str]) -> Any:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=environment,
-        start_new_session=True,  # this and the next line keep Ctrl-C for the server alone
+        start_new_session=True,  # with the next line: Ctrl-C reaches only the server
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
 
@@ -52,7 +52,7 @@ class Worker:
         self.jobs: dict[int, Callable[[dict], Any]] = {}
         self.runs: set[int] = set()
         self.retired = self.killed = False
-        self.last_word: dict | None = None  # for every job, once the process has ended
+        self.exit_reply: dict | None = None  # sent to every job, once the process has ended
         # Writing has a thread too, since the pipe fills up while the worker starts.
         self.outbox: queue.SimpleQueue[dict | None] = queue.SimpleQueue()
         for work in (self._read, self._write):
@@ -77,9 +77,9 @@ class Worker:
             f"The graph's process ended, with exit code {self.process.wait()}. "
             "The terminal may say why. The next run starts a new one."
         )
-        self.last_word = AGAIN if self.killed else {"failure": {"error": error}}
+        self.exit_reply = RETRY if self.killed else {"failure": {"error": error}}
         for deliver in self.jobs.copy().values():
-            deliver(self.last_word)
+            deliver(self.exit_reply)
 
     def kill(self) -> None:
         self.killed = True
@@ -101,8 +101,8 @@ class Workers:
         self.numbers = count()
         self.closed = False
 
-    def tidy(self) -> None:
-        """Retire the worker if its code is out of date, and kill those that are done."""
+    def retire_outdated(self) -> None:
+        """Retire the worker if its code is out of date, and kill retired ones that have no runs."""
         for worker in self.all[-1:]:
             now = {file: stamp(file) for file in worker.stamps}
             if now != worker.stamps:
@@ -126,7 +126,7 @@ class Workers:
         source = self.sources[graph]
         request = {"job": job, "source": asdict(source), "arguments": arguments, **self.shared}
         while not self.closed:
-            self.tidy()
+            self.retire_outdated()
             if not self.all or self.all[-1].retired:
                 self.all.append(Worker(self.shell, self.files))
             worker = self.all[-1]
@@ -158,8 +158,8 @@ class Workers:
         if report:
             worker.runs.add(number)
         worker.outbox.put({"id": number, **request})
-        if worker.last_word:
-            receive(worker.last_word)
+        if worker.exit_reply:
+            receive(worker.exit_reply)
         try:
             return await asyncio.shield(reply)
         except asyncio.CancelledError:
@@ -174,4 +174,4 @@ class Workers:
             reply.cancel()
             del worker.jobs[number]
             worker.runs.discard(number)
-            self.tidy()
+            self.retire_outdated()

@@ -33,9 +33,9 @@ def serve(port: int) -> None:
 
 def build_app() -> FastAPI:
     """Never serve a hosted model: any program on this computer could then spend your key."""
-    settings = read_environment()
-    fake = (settings.get("LLM_MODEL") or "").lower() == "fake"
-    hashed = fake or (settings.get("EMBEDDING_MODEL") or "").lower() == "fake"
+    env = read_environment()
+    fake = (env.get("LLM_MODEL") or "").lower() == "fake"
+    hashed = fake or (env.get("EMBEDDING_MODEL") or "").lower() == "fake"
     os.environ["LLM_MODEL"] = name = "fake" if fake else "local"
     os.environ["EMBEDDING_MODEL"] = "fake" if hashed else "local"
     if not fake:

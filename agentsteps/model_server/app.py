@@ -126,7 +126,7 @@ async def _body(request: Request) -> bytes:
 
 
 async def _while_connected(request: Request, work: Awaitable[T]) -> T:
-    """Run the work, and cancel it if the client disconnects: the only event after the body."""
+    """Run the work, and cancel it if the client disconnects, which ends request.receive()."""
     working, disconnect = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([working, disconnect], return_when=asyncio.FIRST_COMPLETED)
@@ -149,13 +149,13 @@ async def _events(first: dict, rest: AsyncIterator[dict]) -> AsyncIterator[str]:
 
 
 def _from_tokens(tokens: list[int]) -> str:
-    """By default, LangChain's OpenAIEmbeddings sends OpenAI's token numbers in place of text."""
+    """By default, LangChain's OpenAIEmbeddings sends OpenAI's token ids in place of text."""
     import tiktoken
 
     try:
         return tiktoken.get_encoding("cl100k_base").decode(tokens)
     except Exception as error:  # its vocabulary is a download, which the client has made too
         raise ExplainedError(
-            "These token numbers could not be turned back into text. Send text: with "
+            "These token ids could not be turned back into text. Send text: with "
             "OpenAIEmbeddings, pass check_embedding_ctx_length=False."
         ) from error

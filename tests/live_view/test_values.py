@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from agentsteps.live_view.database import open_database
 from agentsteps.live_view.packing import Packer
 from agentsteps.live_view.threads import Threads
-from agentsteps.live_view.worker.values import plain, plain_options, revive
+from agentsteps.live_view.worker.values import from_plain, plain, plain_options
 
 IMAGE = {"type": "image", "base64": "A" * 9000, "mime_type": "image/png"}
 LEAVES = [None, True, 7, 10**30, 10**5000, 0.5, float("nan"), "\ud83d", "x" * 300, b"\xff", {1}]
@@ -28,7 +28,7 @@ def test_any_value_becomes_strict_json_and_is_stored_whole():
             value = any_value(chance, chance.randrange(4))
             shown = plain(value)
             assert json.loads(json.dumps(shown, allow_nan=False)) == shown
-            assert revive(shown, value) is value
+            assert from_plain(shown, value) is value
             packer = Packer(database, "t")
             packed = json.dumps(packer.pack(shown, "place"))
             packer.save(run)
@@ -50,10 +50,10 @@ def test_an_edit_keeps_types_and_whatever_was_not_edited():
         name: str
         raw: bytes
 
-    assert revive([{"name": "b", "raw": "b'x'"}], [Line("a", b"x")]) == [Line("b", b"x")]
+    assert from_plain([{"name": "b", "raw": "b'x'"}], [Line("a", b"x")]) == [Line("b", b"x")]
     old = [HumanMessage(["Look", IMAGE], id="1"), ToolMessage("4", tool_call_id="c", id="2")]
     edited = plain(old)
     edited[0]["text"] = "See"
-    new = revive([*edited, {"role": "ai", "text": "Done"}], old)
+    new = from_plain([*edited, {"role": "ai", "text": "Done"}], old)
     assert (new[0].text, new[0].content[1], new[0].id) == ("See", IMAGE, "1")
     assert new[1] is old[1] and new[2] == AIMessage("Done")

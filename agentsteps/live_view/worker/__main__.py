@@ -1,4 +1,4 @@
-"""Takes the standard streams for talking to the server, and serves until that goes away."""
+"""Reserves stdin and stdout for messages to the server, and runs until the server exits."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)  # a node's print() goes to the terminal
 sys.stdout = sys.stderr
-sys.setswitchinterval(0.0005)  # or a busy node's thread holds each event up for 5 ms
+sys.setswitchinterval(0.0005)  # or a busy node's thread delays each event by 5 ms
 began = time.time_ns()
 # LangGraph asks that a state's classes be listed in the checkpointer. Here that is the server's,
 # so the learner could not follow the advice.

@@ -1,7 +1,7 @@
 """Gives each tool call the reply that was meant for it.
 
-LangGraph hands out a node's replies in the order in which interrupt() is called. A ToolNode runs
-its calls at once, so that order is a race, and a yes can reach the call that was refused. Here,
+LangGraph matches a node's replies to its interrupt() calls by their order. A ToolNode runs its
+calls in parallel, so the order varies, and an approval can reach a call that was rejected. Here,
 an interrupt inside a tool call has an id of its own, and gets only the reply to that id.
 """
 
@@ -20,15 +20,17 @@ from pydantic import TypeAdapter
 
 @dataclass
 class Approvals:
-    replies: dict[str, Any]  # all that were given in this turn, by the interrupt's id
-    asked: list[tuple[str, str, Interrupt]] = field(default_factory=list)  # by a task and a call
+    replies: dict[str, Any]  # this turn's replies, by interrupt id
+    asked: list[tuple[str, str, Interrupt]] = field(
+        default_factory=list
+    )  # task, call id, interrupt
 
     @property
     def waiting(self) -> bool:
         return any(interrupt.id not in self.replies for *_, interrupt in self.asked)
 
     def beside(self, pending: Sequence[Interrupt], failed: Container[str]) -> list[Interrupt]:
-        """What the waiting tasks still need a reply to. LangGraph keeps one question of each."""
+        """All unanswered interrupts of the `pending` ones' tasks. LangGraph keeps one per task."""
         ids = {interrupt.id for interrupt in pending}
         tasks = {task for task, _, interrupt in self.asked if interrupt.id in ids}
         return [

@@ -1,4 +1,4 @@
-"""A failure in words for the page: its message, and the learner's file and line."""
+"""Describes an exception for the page: its message, and the learner's file and line."""
 
 import inspect
 import linecache
@@ -27,21 +27,21 @@ def is_own_file(file: object) -> bool:
     return not library or file.startswith(str(PACKAGE / "course"))
 
 
-def _place(file: str, line: int) -> dict[str, Any]:
+def _location(file: str, line: int) -> dict[str, Any]:
     return {"file": file, "line": line, "code": redact(linecache.getline(file, line).strip())}
 
 
 def defined_at(runnable: Any) -> dict[str, Any] | None:
-    """Where the function behind a node or a conditional edge is written."""
+    """Where the function of a node or a conditional edge is defined."""
     function: Any = getattr(runnable, "func", None) or getattr(runnable, "afunc", None)
     code = getattr(inspect.unwrap(function), "__code__", None)
     if code and is_own_file(code.co_filename):
-        return _place(code.co_filename, code.co_firstlineno)
+        return _location(code.co_filename, code.co_firstlineno)
     return None
 
 
 def summarise(error: BaseException) -> dict[str, Any]:
-    """The exception's own words, and the last of the learner's lines that it passed through."""
+    """The exception's message, and the learner's last line in its traceback."""
     frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     text = str(error)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
@@ -49,11 +49,11 @@ def summarise(error: BaseException) -> dict[str, Any]:
     if not isinstance(error, ExplainedError):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
     own = [frame for frame in frames if is_own_file(frame[0])]
-    return {"error": redact(text)[:LONGEST_MESSAGE], "where": _place(*own[-1]) if own else None}
+    return {"error": redact(text)[:LONGEST_MESSAGE], "where": _location(*own[-1]) if own else None}
 
 
 def describe(error: BaseException, database: Database | None) -> dict[str, Any]:
-    """What ended a job. A bug's traceback goes to the terminal too."""
+    """The error that ended a job. A bug's traceback goes to the terminal too."""
     summary = summarise(error)
     if database and isinstance(error, database.error) and not summary["where"]:
         return {"error": database.explain(error)}

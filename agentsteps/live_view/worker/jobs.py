@@ -12,7 +12,7 @@ from agentsteps.live_view.worker.recorder import EditRecorder
 from agentsteps.live_view.worker.running import run
 from agentsteps.live_view.worker.shape import drawing, form, input_form, is_chat
 from agentsteps.live_view.worker.state import messages_in, outcome
-from agentsteps.live_view.worker.values import plain, revive
+from agentsteps.live_view.worker.values import from_plain, plain
 
 __all__ = ["browse", "describe", "edit", "inspect", "run", "status"]
 PAGE = 50  # items of the store
@@ -41,12 +41,13 @@ async def browse(built: Built, offset: int) -> dict[str, Any]:
 
 
 async def inspect(built: Built, thread: str, checkpoint: str) -> dict[str, Any]:
-    def keyed(state: StateSnapshot) -> Any:  # an @entrypoint's state is a bare value
+    def as_dict(state: StateSnapshot) -> Any:  # an @entrypoint's state is a bare value
         return state.values if isinstance(state.values, dict) else {"value": state.values}
 
     state = await built.graph.aget_state(built.config(thread, checkpoint_id=checkpoint))
-    before = keyed(await built.graph.aget_state(state.parent_config)) if state.parent_config else {}
-    return plain({"before": before, "after": keyed(state), "next": state.next})
+    parent = state.parent_config
+    before = as_dict(await built.graph.aget_state(parent)) if parent else {}
+    return plain({"before": before, "after": as_dict(state), "next": state.next})
 
 
 async def status(built: Built, thread: str) -> dict[str, Any]:
@@ -55,18 +56,18 @@ async def status(built: Built, thread: str) -> dict[str, Any]:
 
 
 async def edit(built: Built, thread: str, values: dict[str, Any], context: dict) -> dict[str, Any]:
-    """Replace keys of the latest state. Say which messages changed, and where the edges now go."""
+    """Replace keys of the latest state. Return the changed messages and the new routes."""
     graph, config = built.graph, built.config(thread)
     state = await graph.aget_state(config)
     if not hasattr(graph, "builder"):
         raise ExplainedError("An @entrypoint has no state to edit. Run it with new input.")
     if unknown := [key for key in values if key not in graph.builder.channels]:
         raise ExplainedError(f"The state has no {unknown[0]!r}. Check its spelling.")
-    update = {key: revive(value, state.values.get(key)) for key, value in values.items()}
+    update = {key: from_plain(value, state.values.get(key)) for key, value in values.items()}
     for key in update:
         if isinstance(graph.channels[key], BinaryOperatorAggregate | DeltaChannel):
-            update[key] = Overwrite(update[key])  # or the reducer would add it to the old
-    # Written in the name of the nodes that ran last, so that their edges are followed again.
+            update[key] = Overwrite(update[key])  # or the reducer would merge the two values
+    # Update as the nodes that ran last (as_node), so that their edges are followed again.
     commands = await asyncio.to_thread(_last_commands, built, state)
     writes: list[StateUpdate] = []
     for node, goto in commands.items():

@@ -1,4 +1,4 @@
-"""From a file and a name to a graph that uses the server's checkpointer and store."""
+"""Loads a graph from its file, and gives it the server's checkpointer and store."""
 
 import asyncio
 import importlib
@@ -42,7 +42,7 @@ class Built:
 
 
 def _config(database: Database, thread: str, context: dict | None, **more: str) -> RunnableConfig:
-    # Graphs from before `runtime.context` look for its values here.
+    # Older graphs read the context from here, rather than from `runtime.context`.
     thread_id = Checkpoints(database, thread).thread_id
     return {"configurable": {**(context or {}), "thread_id": thread_id, **more}}
 
@@ -53,10 +53,10 @@ class Loader:
         self.docs = Path(docs) if docs else None
         self.built: dict[str, Built] = {}
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.contexts = AsyncExitStack()  # those that factories open stay open with the process
+        self.contexts = AsyncExitStack()  # factories' context managers, never closed
 
     async def build(self, source: Source, job: dict[str, Any]) -> Built:
-        """Once for each source, but a factory that takes `config` is called for every job."""
+        """The graph is cached. But a factory that takes `config` is called for every job."""
         async with self.locks[source.name]:
             if source.name in self.built:
                 return self.built[source.name]

@@ -28,9 +28,9 @@ class Node:
     path: tuple[str, ...]  # the subgraphs that it is in, then its name
     step: int  # of the outermost graph
     parent: "Node | None"
-    builder: Any  # of its graph, if that is a StateGraph that we know
+    builder: Any  # its graph's StateGraph, if known
     where: dict | None  # the function that is running: the node's, or its conditional edge's
-    handed_over: bool = False  # a node inside it returned Command(graph=Command.PARENT)
+    handed_off: bool = False  # a node inside it returned Command(graph=Command.PARENT)
 
 
 def builders(graph: Pregel, path: tuple[str, ...] = ()) -> dict[tuple[str, ...], Any]:
@@ -43,7 +43,7 @@ def builders(graph: Pregel, path: tuple[str, ...] = ()) -> dict[tuple[str, ...],
 class Recorder(BaseCallbackHandler):
     """Reports each node, model call, tool call and routing decision of one run.
 
-    It is also the brake: every token passes through here, so raising here ends a model call.
+    It also stops the run: every token passes through here, so raising here ends a model call.
     """
 
     run_inline = True  # keeps the events in order
@@ -62,11 +62,11 @@ class Recorder(BaseCallbackHandler):
         self.routes: dict[UUID, tuple[str, Mapping | None]] = {}
         self.open: dict[UUID, str] = {}  # the id of each event that has no `finish` yet
         self.tools: set[UUID] = set()  # those that are tool calls
-        self.silent: set[UUID] = set()
+        self.nostream: set[UUID] = set()
         self.failed: Node | None = None  # the first node to raise
 
     def _enter(self, run_id: UUID, parent: UUID | None) -> Node | None:
-        self.job.brake()
+        self.job.raise_if_stopped()
         if node := self.node_of.get(parent):
             self.node_of[run_id] = node
         return node
@@ -80,7 +80,7 @@ class Recorder(BaseCallbackHandler):
         if id and not self.job.stopped:
             given = {name: plain(value) for name, value in content.items() if value is not None}
             self.job.report({"type": "finish", "id": id, "status": status, **given})
-        self.job.calling.pop(run_id, None)
+        self.job.model_threads.pop(run_id, None)
         self.tools.discard(run_id)
 
     def _route(self, node: Node, name: str, choice: Any, path_map: Mapping | None = None) -> None:
@@ -96,10 +96,10 @@ class Recorder(BaseCallbackHandler):
                 problems.append(f"There is no node {target!r}, so LangGraph does not go there.")
             else:
                 to.append(target)
-        said = [f"Send({one.node})" if isinstance(one, Send) else one for one in choices]
+        shown = [f"Send({one.node})" if isinstance(one, Send) else one for one in choices]
         event: dict[str, Any] = {"type": "route", "name": name, "source": node.path[-1]}
         owner = node.id or (node.parent and node.parent.id)  # START has no event of its own
-        event |= {"path": node.path, "node": owner, "choice": said, "to": to}
+        event |= {"path": node.path, "node": owner, "choice": shown, "to": to}
         event |= {"warning": " ".join(problems), "where": node.where} if problems else {}
         self.job.report(plain(event))
 
@@ -114,7 +114,7 @@ class Recorder(BaseCallbackHandler):
             step = outer.step if outer else metadata["langgraph_step"]
             builder = self.builders.get(inside)
             if builder and name != START and name not in builder.nodes:
-                builder = None  # a node can call another graph than the one that we found in it
+                builder = None  # the node called a different graph from the one found in it
             spec = builder and builder.nodes.get(name)
             where = spec and defined_at(spec.runnable)
             node = Node("", namespace, (*inside, name), step, outer, builder, where)
@@ -147,7 +147,7 @@ class Recorder(BaseCallbackHandler):
         updates = [r.update if isinstance(r, Command) else r for r in results]
         keys = [key for update in updates if isinstance(update, dict) for key in update]
         problem: dict[str, Any] = {}
-        # A subgraph returns its private keys too, and that is no mistake.
+        # A subgraph returns its private keys too, which is not a mistake.
         if node.builder and not self.builders.get(node.path):
             known = {*node.builder.channels, *node.builder.managed}
             if "__root__" not in known and (ignored := [k for k in keys if k not in known]):
@@ -166,9 +166,9 @@ class Recorder(BaseCallbackHandler):
     ) -> None:
         node = self._enter(run_id, parent_run_id)
         if TAG_NOSTREAM in (run.get("tags") or []):
-            self.silent.add(run_id)
+            self.nostream.add(run_id)
         if threading.get_ident() != self.loop_thread:
-            self.job.calling[run_id] = threading.get_ident()
+            self.job.model_threads[run_id] = threading.get_ident()
         given = run.get("invocation_params") or {}
         self._start(
             "model",
@@ -180,8 +180,8 @@ class Recorder(BaseCallbackHandler):
         )
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
-        self.job.brake()
-        if chunk is not None and chunk.text and run_id in self.open and run_id not in self.silent:
+        self.job.raise_if_stopped()
+        if chunk is not None and chunk.text and run_id in self.open and run_id not in self.nostream:
             self.job.report({"type": "token", "id": self.open[run_id], "text": str(chunk.text)})
 
     def on_llm_end(self, response: Any, *, run_id: UUID, **_: Any) -> None:
@@ -221,12 +221,12 @@ class Recorder(BaseCallbackHandler):
 
     def _fail(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         node = self.nodes.get(run_id)
-        if isinstance(error, ParentCommand):  # a handoff, on its way out to the graph above
+        if isinstance(error, ParentCommand):  # a handoff, on its way to the parent graph
             command = error.args[0]
-            if node and node.handed_over and command.goto:
+            if node and node.handed_off and command.goto:
                 self._route(node, "Command.PARENT", command.goto)
             elif node and node.parent:
-                node.parent.handed_over = True
+                node.parent.handed_off = True
             self._finish(run_id, output=command.update)
         elif isinstance(error, GraphBubbleUp):
             self._finish(run_id, "waiting")

@@ -31,7 +31,7 @@ class Service:
     def serve(self, requests: Iterable[bytes]) -> None:
         def run_loop() -> None:
             while True:
-                # asyncio lets sys.exit() out of the loop. The node's task has failed with it.
+                # A node's sys.exit() fails its task and also escapes the loop, so restart that.
                 with suppress(SystemExit, KeyboardInterrupt):
                     return self.loop.run_forever()
 
@@ -54,7 +54,7 @@ class Service:
         if self.jobs:
             free = threading.Event()
             self.loop.call_soon_threadsafe(free.set)
-            if not free.wait(BLOCKED_SECONDS):  # an async node is holding the loop
+            if not free.wait(BLOCKED_SECONDS):  # an async node is blocking the event loop
                 return self._send(number, again=True, retire=True)
         job = self.jobs[number] = Job(lambda event: self._send(number, event=event))
         asyncio.run_coroutine_threadsafe(self._do(job, request), self.loop)
@@ -76,7 +76,7 @@ class Service:
         self._send(request["id"], **reply, retire=retire, stamps=self._stamps(reply))
 
     def _stamps(self, reply: dict[str, Any]) -> dict[str, Any]:
-        """The learner's files that were imported since the last reply, as they were then."""
+        """The stamps of the learner's files that were imported since the last reply."""
         modules = sys.modules.copy()
         files: list[Any] = [
             getattr(modules[name], "__dict__", {}).get("__file__")
@@ -85,5 +85,5 @@ class Service:
         files.append((reply.get("failure", {}).get("where") or {}).get("file"))
         self.modules = set(modules)
         stamps = {file: stamp(file) for file in files if is_own_file(file)}
-        saved_since = range(self.began, time.time_ns())  # perhaps after it was read
+        saved_since = range(self.began, time.time_ns())  # such a file may be newer than its import
         return {file: None if s and s[0] in saved_since else s for file, s in stamps.items()}

@@ -50,7 +50,7 @@ def is_chat(graph: Pregel) -> bool:
 
 
 def input_form(graph: Pregel) -> dict[str, Any]:
-    """The input as a JSON schema, less what the message box or LangGraph itself fills."""
+    """The input as a JSON schema, without what the message box or LangGraph itself fills."""
     schema = form(input_type(graph))
     if builder := getattr(graph, "builder", None):
         for name in ("messages", *builder.managed):
@@ -60,7 +60,7 @@ def input_form(graph: Pregel) -> dict[str, Any]:
 
 
 def form(kind: Any) -> dict[str, Any]:
-    """Field by field, because one type that Pydantic cannot describe must not hide the rest."""
+    """A type's JSON schema, made field by field, since Pydantic cannot describe every type."""
     required, notes = [], {}
     if isinstance(kind, type) and issubclass(kind, BaseModel):
         hints = {name: field.annotation for name, field in kind.model_fields.items()}

@@ -1,4 +1,4 @@
-"""Reading a thread's state, and shaping what goes into it."""
+"""Reading a thread's state, and building a run's input."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -22,16 +22,16 @@ from agentsteps.live_view.worker.values import plain
 def messages_in(state: StateSnapshot) -> list[BaseMessage]:
     try:
         return convert_to_messages(state.values["messages"])
-    except (KeyError, TypeError, ValueError, NotImplementedError):  # it is no chat
+    except (KeyError, TypeError, ValueError, NotImplementedError):  # it is not a chat
         return []
 
 
 def new_input(graph: Pregel, state: StateSnapshot, message: str | None, given: Any) -> Any:
-    """A message joins `messages`. In a graph with none, it fills the first text field."""
+    """A message is added to `messages`. In a graph with none, it fills the first text field."""
     if message is None and not (is_chat(graph) and isinstance(given, dict)):
         return given
     if not isinstance(given, dict | None):
-        raise ExplainedError("Beside a message, `input` must be a JSON object.")
+        raise ExplainedError("With a message, `input` must be a JSON object.")
     given = given or {}
     if is_chat(graph):
         sent = given.get("messages", [])
@@ -61,15 +61,16 @@ def outcome(
     before: list[BaseMessage],
     more: Iterable[Interrupt] = (),
 ) -> dict[str, Any]:
-    """Where a graph stands: the body of an `end` event. Nothing in `before` is a new answer."""
+    """A graph's status, as the body of an `end` event. `before` holds the old messages."""
     interrupts = {i.id: i for i in (*more, *state.interrupts)}
     unfinished = list(state.next) or [task.name for task in state.tasks if task.interrupts]
     status = "waiting" if interrupts else "paused" if unfinished else "done"
     end = {"status": status, "next": unfinished, "interrupts": plain([*interrupts.values()])}
     end |= {"checkpoint_step": (state.metadata or {}).get("step"), "answer": None, "result": None}
-    last = _last_words(state) if interrupts else next(reversed(messages_in(state)), None)
-    said = _mark(last, messages_in(state)) != _mark(next(reversed(before), None), before)
-    if status != "paused" and isinstance(last, AIMessage | ToolMessage) and said:
+    last = _last_ai_text(state) if interrupts else next(reversed(messages_in(state)), None)
+    previous = next(reversed(before), None)
+    is_new = _identity(last, messages_in(state)) != _identity(previous, before)
+    if status != "paused" and isinstance(last, AIMessage | ToolMessage) and is_new:
         end |= {"answer": str(last.text), "cut_off": was_cut_off(last)}
         end["speaker"] = "notice" if last.name == "notice" and last.type == "ai" else last.type
         if last.type == "tool" and state.values.get("structured_response") is not None:
@@ -79,22 +80,22 @@ def outcome(
     return end
 
 
-def _mark(last: BaseMessage | None, messages: list[BaseMessage]) -> Any:
+def _identity(last: BaseMessage | None, messages: list[BaseMessage]) -> Any:
     """Tells a repeated answer from the old one. Under operator.add, messages may have no id."""
     return last and (last.id or len(messages), last.text)
 
 
-def _last_words(state: StateSnapshot) -> BaseMessage | None:
+def _last_ai_text(state: StateSnapshot) -> BaseMessage | None:
     """What an agent said before it began to wait, which may be in a subgraph's state."""
     for task in state.tasks:
-        if isinstance(task.state, StateSnapshot) and (words := _last_words(task.state)):
-            return words
+        if isinstance(task.state, StateSnapshot) and (found := _last_ai_text(task.state)):
+            return found
     last = next(reversed(messages_in(state)), None)
     return last if isinstance(last, AIMessage) and last.text else None
 
 
 def _result(graph: Pregel, state: StateSnapshot) -> Any:
-    """The graph's output, less a chat's messages."""
+    """The graph's output, without a chat's messages."""
     if isinstance(graph.output_channels, str):
         return state.values
     keys = [key for key in graph.output_channels if key != "messages" or not messages_in(state)]

@@ -18,15 +18,15 @@ class Job:
         self.stopped = False
         self.task: asyncio.Task | None = None
         self.threads: set[Future] = set()
-        self.calling: dict[UUID, int] = {}  # the thread of each blocking model call
+        self.model_threads: dict[UUID, int] = {}  # the thread of each blocking model call
 
     def stop(self, loop: asyncio.AbstractEventLoop) -> None:
         self.stopped = True
         loop.call_soon_threadsafe(lambda: self.task and self.task.cancel())
 
-    def brake(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.stopped:
-            raise asyncio.CancelledError  # no Exception, so retries and tool handlers let it by
+            raise asyncio.CancelledError  # not an Exception, so no retry or tool catches it
 
     async def stoppable(self, work: Coroutine[Any, Any, T]) -> T:
         self.task = asyncio.create_task(work)
@@ -35,7 +35,7 @@ class Job:
         return await self.task
 
     async def drain(self) -> bool:
-        """Give the job's threads a moment to end, and say whether they did."""
+        """Give the job's threads a moment to end, and return whether they did."""
         self.stopped = True  # a failed node's siblings may still be running
         for _ in range(30):
             if not self.threads:
@@ -43,7 +43,7 @@ class Job:
             await asyncio.sleep(GRACE_SECONDS / 30)
         # The server will kill this process, but not while other runs use it. Until then, a call
         # that is waiting for a provider must not try again: it gets an exception when it wakes.
-        for thread in self.calling.copy().values():
+        for thread in self.model_threads.copy().values():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread), ctypes.py_object(asyncio.CancelledError)
             )
@@ -54,7 +54,7 @@ JOB: ContextVar[Job] = ContextVar("job")
 
 
 class JobThreads(ThreadPoolExecutor):
-    """Notes which job each piece of blocking work belongs to."""
+    """Records which job each piece of blocking work belongs to."""
 
     def submit(self, *args: Any, **options: Any) -> Future:
         future = super().submit(*args, **options)

@@ -1,4 +1,4 @@
-"""Python values to JSON for the page, and an edited copy of that JSON back."""
+"""Converts Python values to JSON for the page, and the page's edited JSON back to values."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from agentsteps.base.errors import redact
 
 MESSAGE_FIELDS = ("id", "name", "tool_calls", "invalid_tool_calls", "tool_call_id", "status")
-LONGEST_BLOCK = 500  # characters of an image, say
+LONGEST_BLOCK = 500  # characters of a content block, such as an image
 SECRET = re.compile("key|secret|password|credential|auth|header|(?<!max_)token(?!s)", re.IGNORECASE)
 
 
@@ -72,32 +72,32 @@ def plain_options(options: Any) -> Any:
     shown = {}
     for name, value in options.items():
         if name in ("tools", "response_format", "ls_structured_output_format"):
-            shown[name] = plain(value)  # a schema's field may well be called "key"
+            shown[name] = plain(value)  # a schema's field may be called "key"
         elif value is not None and name != "_type":
             shown[str(name)] = "[hidden]" if SECRET.search(str(name)) else plain_options(value)
     return shown
 
 
-def revive(edited: Any, old: Any) -> Any:
-    """An edit of plain(old), with each part that was left alone as the object that it was."""
-    if repr(edited) == repr(plain(old)):  # with ==, 1 would pass for True
+def from_plain(edited: Any, old: Any) -> Any:
+    """The value for an edited plain(old). Unchanged parts keep their original objects."""
+    if repr(edited) == repr(plain(old)):  # not ==, because 1 == True
         return old
     if isinstance(edited, dict) and {"role", "text"} <= edited.keys():
         if isinstance(old, BaseMessage):
-            return _revive_message(edited, old)
+            return _message_from_plain(edited, old)
     elif isinstance(edited, list) and isinstance(old, list | tuple | set):
-        return type(old)(_revive_items(edited, list(old)))
+        return type(old)(_items_from_plain(edited, list(old)))
     if isinstance(edited, dict) and isinstance(old, Mapping):
         keys = {str(key): key for key in old}
-        return {keys.get(k, k): revive(item, old.get(keys.get(k))) for k, item in edited.items()}
+        return {keys.get(k, k): from_plain(v, old.get(keys.get(k))) for k, v in edited.items()}
     if isinstance(edited, dict) and isinstance(old, BaseModel):
-        return old.model_validate(revive(edited, members(old)))
+        return old.model_validate(from_plain(edited, members(old)))
     if isinstance(edited, dict) and is_dataclass(old) and not isinstance(old, type):
-        return replace(old, **revive(edited, members(old)))
+        return replace(old, **from_plain(edited, members(old)))
     return type(old)(edited) if isinstance(old, Enum) else edited
 
 
-def _revive_items(edited: list, old: list) -> list:
+def _items_from_plain(edited: list, old: list) -> list:
     same = {repr(plain(item)): item for item in old}
     by_id = {item.id: item for item in old if isinstance(item, BaseMessage)}
     items = []
@@ -105,13 +105,13 @@ def _revive_items(edited: list, old: list) -> list:
         if repr(item) in same:
             items.append(same[repr(item)])
         elif by_id and isinstance(item, dict) and "text" in item:
-            items.append(_revive_message(item, by_id.get(item.get("id", ""))))
+            items.append(_message_from_plain(item, by_id.get(item.get("id", ""))))
         else:
-            items.append(revive(item, old[min(position, len(old) - 1)] if old else None))
+            items.append(from_plain(item, old[min(position, len(old) - 1)] if old else None))
     return items
 
 
-def _revive_message(edited: dict[str, Any], old: BaseMessage | None) -> BaseMessage:
+def _message_from_plain(edited: dict[str, Any], old: BaseMessage | None) -> BaseMessage:
     given = {name: edited[name] for name in (*MESSAGE_FIELDS, "artifact") if name in edited}
     content: Any = edited["text"]
     if old and not isinstance(old.content, str):

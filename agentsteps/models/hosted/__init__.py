@@ -77,7 +77,7 @@ def hosted_embeddings(settings: Settings) -> Embeddings:
     if provider == "ollama":
         options["client_kwargs"] = {"timeout": settings.timeout}
     elif provider == "openai":
-        # With the length check on, the client downloads a tokenizer and sends token numbers,
+        # With the length check on, the client downloads a tokenizer and sends token ids,
         # which many compatible servers refuse.
         options |= {"check_embedding_ctx_length": False, "timeout": settings.timeout}
 

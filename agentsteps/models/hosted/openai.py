@@ -83,7 +83,7 @@ class ChatOpenAI(Client, langchain_openai.ChatOpenAI):
     def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:
         for choice in getattr(response, "choices", None) or []:
             for call in choice.message.tool_calls or []:
-                # ChatOpenAI reports text that is not JSON, but crashes on JSON that is no object.
+                # ChatOpenAI reports invalid JSON, but crashes on JSON that is not an object.
                 text = getattr(getattr(call, "function", None), "arguments", None)
                 if isinstance(text, dict | list):
                     text = call.function.arguments = json.dumps(text)
