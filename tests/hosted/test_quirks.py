@@ -269,6 +269,7 @@ def test_a_schema_that_is_never_filled_is_an_error(last, gateway):
 
 
 @pytest.mark.parametrize("schema", [Limit, Limit.model_json_schema()])
+@pytest.mark.slow
 def test_streamed_structured_output_falls_back_too(schema, gateway):
     gateway.queue = [completion("Five."), completion(calls=[("1", "Limit", '{"requests": 5}')])]
 

@@ -148,6 +148,7 @@ def test_a_graph_with_no_way_out_is_ended(view):
     assert "recursion_limit" in events[-1]["error"]
 
 
+@slow
 @pytest.mark.parametrize("how", ["stop", "close"])
 def test_stop_or_a_closed_tab_ends_the_model_call(view, probe, how):
     with view.stream("t", "endless") as events:
