@@ -3,6 +3,7 @@
 The names load on first use, so that `agentsteps --help` does not wait for LangChain.
 """
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -43,9 +44,10 @@ def quiet_ctrl_c(kind: type[BaseException], *details: Any) -> None:
         sys.__excepthook__(kind, *details)
 
 
-# Only for a lesson run as a script. Other programs that import agentsteps keep their own hook.
+# Only for a lesson run as a script. Other programs that import agentsteps are not changed.
 if Path(sys.argv[0]).resolve().is_relative_to(Path(__file__).resolve().parents[1]):
     sys.excepthook = quiet_ctrl_c
+    gc.set_threshold(50_000)  # the imports make many objects and little garbage
 
 
 def __getattr__(name: str) -> Any:
