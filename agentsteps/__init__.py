@@ -3,6 +3,7 @@
 The names load on first use, so that `agentsteps --help` does not wait for LangChain.
 """
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -35,16 +36,18 @@ _MODULES = {
 }
 
 
-def _stop_quietly(kind: type[BaseException], *details: Any) -> None:
+def quiet_ctrl_c(kind: type[BaseException], *details: Any) -> None:
+    """A `sys.excepthook` for the slow imports, which come before main() can handle Ctrl-C."""
     if issubclass(kind, KeyboardInterrupt):
         print("\nStopped.", file=sys.stderr)
     else:
         sys.__excepthook__(kind, *details)
 
 
-# A lesson spends its first second on imports, before its main() can handle Ctrl-C.
+# Only for a lesson run as a script. Other programs that import agentsteps are not changed.
 if Path(sys.argv[0]).resolve().is_relative_to(Path(__file__).resolve().parents[1]):
-    sys.excepthook = _stop_quietly
+    sys.excepthook = quiet_ctrl_c
+    gc.set_threshold(50_000)  # the imports make many objects and little garbage
 
 
 def __getattr__(name: str) -> Any:

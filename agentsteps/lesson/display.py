@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables.graph import Graph
-from rich.pretty import pretty_repr
 from rich.rule import Rule
 from rich.text import Text
 from rich.tree import Tree
@@ -23,6 +22,7 @@ _LABELS = {"human": "You", "system": "System", "tool": "Result"}
 _INDENT = " " * 8
 _just_typed: list[str] = []
 _line: list[str] = []  # the pieces of the reply that is being streamed
+_before_pause: list[BaseMessage] = []  # what the last run showed, if an interrupt ended it
 
 
 def title(text: str) -> None:
@@ -48,8 +48,12 @@ def show(*things: Any) -> None:
             show(*thing)
         elif isinstance(thing, Graph):
             _print(_drawing(thing))
+        elif isinstance(thing, str):
+            _print(Text(printable(thing)))
         else:
-            _print(Text(printable(thing if isinstance(thing, str) else pretty_repr(thing))))
+            from rich.pretty import pretty_repr  # slow to import, and most lessons never need it
+
+            show(pretty_repr(thing))
 
 
 def show_piece(text: str) -> None:
@@ -89,14 +93,18 @@ def show_stream(chunks: Iterable[Chunk]) -> Chunk:
 def show_run(events: Iterable[Any]) -> list[BaseMessage]:
     """Print `graph.stream(..., stream_mode=["messages", "updates"])`; return the new messages."""
     added: list[BaseMessage] = []
+    paused = False
     for mode, event in events:
         if mode == "messages" and isinstance(event[0], AIMessageChunk):
             show_piece(event[0].text)
         elif mode == "updates":
+            paused |= "__interrupt__" in event
             for message in _messages_in(event):
-                if message not in added:  # middleware may return an old message again
+                # Middleware may return an old message again, also when a paused run resumes.
+                if message not in added and message not in _before_pause:
                     _show_message(message, already_shown=_take_line())
                     added.append(message)
+    _before_pause[:] = added if paused else []
     _take_line()
     _show_passages(added)
     return added
@@ -218,5 +226,5 @@ def _print(*lines: Any) -> None:
 
 
 def _write(text: Any, end: str = "\n") -> None:
-    with spinner.out_of_the_way(leaves_line_open=not end):
+    with spinner.hidden(leaves_line_open=not end):
         out.print(text, end=end)
