@@ -27,7 +27,7 @@ from agentsteps.lesson.catalog import ROOT
 from agentsteps.models.embedded import engine
 from benchmarks.agent_tools import measures, staff
 
-Run = tuple[str, str]  # a prompt, and the text that was written after it
+Run = tuple[engine.Request, str]  # with the text that was written
 
 
 def ours(graph: Any, question: str) -> tuple[float, list[Run]]:
@@ -35,8 +35,7 @@ def ours(graph: Any, question: str) -> tuple[float, list[Run]]:
 
     def recorded(request: engine.Request) -> Generator[str, None, engine.Completion]:
         done = yield from complete(request)
-        if done.text:  # our yes-or-no checks write nothing, and the peer is spared them
-            runs.append((request.preamble + request.prompt, done.text))
+        runs.append((request, done.text))
         return done
 
     with patch.object(engine, "complete", recorded):
@@ -45,17 +44,22 @@ def ours(graph: Any, question: str) -> tuple[float, list[Run]]:
         return time.perf_counter() - started, runs
 
 
-def theirs(peer: str, runs: list[Run]) -> float:
-    """A grammar has the peer write our very text, so that its prompt cache serves as ours does."""
+def theirs(client: httpx.Client, runs: list[Run]) -> float:
+    """A grammar has the peer write our very text, so that its prompt cache serves as ours does.
+
+    Like us, it keeps side prompts in a second cache. A yes-or-no check is one token.
+    """
     started = time.perf_counter()
-    for prompt, text in runs:
+    for request, text in runs:
+        job = {"prompt": request.preamble + request.prompt, "id_slot": int(request.aside)}
+        job |= {"temperature": 0, "cache_prompt": True}
         grammar = f"root ::= {json.dumps(text, ensure_ascii=False)}"
-        job = {"prompt": prompt, "grammar": grammar, "temperature": 0, "cache_prompt": True}
-        httpx.post(f"{peer}/completion", json=job, timeout=600).raise_for_status()
+        job |= {"grammar": grammar} if text else {"n_predict": 1}
+        client.post("/completion", json=job).raise_for_status()
     return time.perf_counter() - started
 
 
-def questions(peer: str) -> None:
+def questions(peer: httpx.Client) -> None:
     model = chat_model("local")
     handbook, agent = step6_rag.build_graph(model), step5_react_agent.build_graph
     cases = {
@@ -107,7 +111,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.measure == "start":
         return start()
-    return questions(options.peer)
+    return questions(httpx.Client(base_url=options.peer, timeout=600))
 
 
 if __name__ == "__main__":

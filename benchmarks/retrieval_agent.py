@@ -4,7 +4,8 @@
 
 The articles alternate between tuning and held-out. Each becomes a file, less its last paragraph.
 The unanswered questions are about that paragraph, so the search finds passages on the right
-subject. An answer is right if it holds the expected words; a refusal is known by its wording.
+subject. A refusal is known by its wording. An answer is right if it is no refusal, and holds at
+least two thirds of the expected words.
 """
 
 import random
@@ -24,6 +25,7 @@ REFUSAL = re.compile(
     r"(say|said|state|specif|mention|provide|contain|give|find|found|include|name|list|tell|detail)"
     r"|no (\w+ )?(information|mention|details)"
 )
+READ = 5  # so many of each kind have been read, and so are not held out
 Case = tuple[str, Question]
 
 
@@ -36,7 +38,8 @@ def write_cases(squad: Path, half: str, count: int, folder: Path) -> list[Case]:
     random.Random(0).shuffle(questions)
     answered = [("answered", q) for q in questions if q.paragraph in kept[q.source]]
     unanswered = [("unanswered", q) for q in questions if not holds_answer(kept[q.source], q)]
-    return list(chain(*zip(answered[:count], unanswered, strict=False)))
+    pairs = list(zip(answered, unanswered, strict=False))
+    return list(chain(*pairs[READ if half == "held-out" else 0 :][:count]))
 
 
 def bare(text: str) -> str:
@@ -49,11 +52,20 @@ def holds_answer(text: str, question: Question) -> bool:
     return any(bare(answer) in bare(text) for answer in question.answers)
 
 
+def is_right(text: str, question: Question) -> bool:
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\d+|[^\W\d]+", bare(re.sub(r"[-\u2013]|'s\b", " ", text))))
+
+    expected = map(words, question.answers)
+    return any(len(wanted & words(text)) >= len(wanted) * 2 / 3 for wanted in expected)
+
+
 def attempt(graph: Any, case: Case) -> Outcome:
     kind, question = case
     messages = graph.invoke({"messages": [question.text]})["messages"]
     answer = messages[-1].text
-    right = holds_answer(answer, question) if kind == "answered" else bool(REFUSAL.search(answer))
+    refused = bool(REFUSAL.search(answer))
+    right = is_right(answer, question) and not refused if kind == "answered" else refused
     return Outcome(kind, right, f"{describe(*messages)}\nexpected: {question.answers}")
 
 

@@ -97,7 +97,7 @@ def test_the_working_sees_figures_in_the_system_prompt(ask):
 def test_it_is_asked_whether_a_restriction_applies(ask, verdict, told):
     messages = history("It costs $6. We ship to the EU only.", question="And to Peru?")
 
-    ask(messages, " it is $6.", ANSWER, verdict, " English:", " ...")
+    ask(messages, verdict, " it is $6.", ANSWER, " English:", " ...")
 
     assert ('"We ship to the EU only." That rules it out' in ask.prompts[-1]) == told
 
@@ -158,13 +158,26 @@ def test_the_model_judges_a_value_that_may_only_be_put_another_way(ask):
     assert not calls(ask("날씨는?", *script, NO, " 어디요?", tools=[forecast]))
 
 
-@pytest.mark.parametrize(("verdict", "told"), [(YES, False), (NO, True)])
-def test_it_is_asked_whether_passages_hold_the_answer(ask, verdict, told):
-    messages = history("[hall.txt] It is old. " * 20, question="Who built it?")
+PASSAGE = history("[hall.txt] It is old. " * 20, question="Who built it?")
 
-    ask(messages, " Voss did.", ANSWER, verdict, " English:", " ...", tools=[forecast])
 
-    assert ("do not say" in ask.prompts[-1]) == told
+def test_passages_that_hold_the_answer_are_read_once_with_no_tools_in_sight(ask):
+    assert ask(PASSAGE, YES, "The town.", tools=[forecast]).text == "The town."
+
+    check, answer = ask.prompts
+    assert "def " not in answer
+    assert check.startswith(answer.partition("Who built it?")[0])  # so they share the KV cache
+
+
+def test_after_passages_that_do_not_answer_it_may_search_again(ask):
+    again = ask(PASSAGE, NO, " not it.", CALL, ' forecast(city="hall")', tools=[forecast])
+    given_up = ask(PASSAGE, NO, " not it.", ANSWER, "They do not say.", tools=[forecast])
+
+    assert (calls(again), given_up.text) == ([("forecast", "hall")], "They do not say.")
+
+
+def test_after_passages_another_tool_may_still_be_called(ask):
+    assert calls(ask(PASSAGE, " it is old.", CALL, " add(a=1, b=1)")) == [("add", 1, 1)]
 
 
 def test_a_forced_call_is_not_checked(ask):

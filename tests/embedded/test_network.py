@@ -83,9 +83,9 @@ def test_an_aside_leaves_the_cache_as_it_was(network):
     network.read([5, 6, 7, 8])
     before = network.snapshot()
 
-    with network.aside(3):
-        network.rewind([])
-        network.read([50, 60, 70])
+    network.aside = True
+    network.read([50, 60, 70])
+    network.aside = False
 
     assert network.tokens == [5, 6, 7, 8]
     assert (network.snapshot() == before).all()

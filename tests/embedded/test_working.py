@@ -10,7 +10,7 @@ from agentsteps.models.embedded.working import next_step
 def follow(working):
     """The sums that a perfect tool is asked to do, and the closing hint."""
     asked, results = [], []
-    while (step := next_step(working, results)) and step.due:
+    while (step := next_step(working, results)) and step.operands:
         asked.append(step.hint.partition(": ")[2].removesuffix("."))
         results.append(str(eval(asked[-1])))
     return asked, step and step.hint

@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,7 +36,7 @@ class Request:
     brevity: float = 0.0  # added to the score for ending the reply
     choices: tuple[str, ...] = ()  # words to score, in place of writing anything
     preamble: str = ""  # read before the prompt, and left out of its count. It is kept on disk.
-    aside: bool = False  # leave the KV cache as it was, for the conversation that goes on
+    aside: bool = False  # a side prompt, which leaves the conversation's KV cache as it was
 
 
 @dataclass(frozen=True)
@@ -120,15 +120,13 @@ class Engine:
             preamble, asked = self.encode(request.preamble), self.encode(request.prompt)
             if (room := request.context_tokens - len(asked)) <= 0:
                 raise ContextOverflowError(f"The prompt is {1 - room} tokens over the context.")
+            self._network.aside = request.aside
             if preamble:
                 self._restore(preamble)
-            prompt, limit = preamble + asked, min(request.max_tokens, room)
-            places = len(prompt) + (0 if request.choices else limit + BATCH)
-            with self._network.aside(places) if request.aside else nullcontext():
-                unread = self._read_all_but_last_batch(prompt)
-                if not request.choices:
-                    return self._write(request, unread, limit, send)
-                [scores] = self._network.read(unread)
+            unread = self._read_all_but_last_batch(preamble + asked)
+            if not request.choices:
+                return self._write(request, unread, min(request.max_tokens, room), send)
+            [scores] = self._network.read(unread)
             chosen = (float(scores[self.encode(word)[0]]) for word in request.choices)
             return Completion("", False, 0, tuple(chosen))
 

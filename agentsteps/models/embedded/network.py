@@ -4,8 +4,8 @@ import json
 import math
 import mmap
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +26,23 @@ def threads() -> int:
     return allowed if allowed < every else 0
 
 
-class Network:
-    """Its KV cache holds the tokens already processed, so that it need not read them again."""
+class Cache:
+    """A KV cache: what the network computed for the tokens so far, so it need not do so again."""
 
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.tokens: list[int] = []
+        # Mapped pages take no memory until they are written to.
+        self.arrays: np.ndarray = np.ndarray(shape, "f", mmap.mmap(-1, 4 * math.prod(shape)))
+
+
+class Network:
     def __init__(self, runtime: Any, folder: Path, capacity: int) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         head = config["hidden_size"] // config["num_attention_heads"]
         layers, heads = config["num_hidden_layers"], config["num_key_value_heads"]
         self.capacity = capacity  # tokens
-        self.tokens: list[int] = []
-        # Mapped pages take no memory until they are written to.
-        shape = (layers, 2, 1, heads, capacity, head)
-        self.cache: np.ndarray = np.ndarray(shape, "f", mmap.mmap(-1, 4 * math.prod(shape)))
+        self._caches = [Cache((layers, 2, 1, heads, capacity, head)) for _ in ("main", "aside")]
+        self.aside = False  # a side prompt uses the second cache, and so spares the conversation's
         frequencies = config["rope_theta"] ** (np.arange(0, head, 2) / -head)
         angles = np.outer(np.arange(capacity), frequencies)  # rotary position embeddings
         self._rotary = {"cos": np.cos(angles).astype("f"), "sin": np.sin(angles).astype("f")}
@@ -45,10 +50,18 @@ class Network:
         self._runtime, self._files = runtime, sorted(folder.glob("part*.onnx"))
         self._parts = [self._open(file, prepack=False) for file in self._files]
         self._prepacked = 0  # how many of the parts are
-        if sum(len(session.get_outputs()) - 1 for session, _ in self._parts) != 2 * layers:
+        if sum(len(part.get_outputs()) - 1 for part in self._parts) != 2 * layers:
             raise FileNotFoundError("a part of the network is missing")
 
-    def _open(self, file: Path, prepack: bool) -> tuple[Any, Any]:
+    @property
+    def tokens(self) -> list[int]:
+        return self._caches[self.aside].tokens
+
+    @property
+    def _arrays(self) -> np.ndarray:
+        return self._caches[self.aside].arrays
+
+    def _open(self, file: Path, prepack: bool) -> Any:
         runtime, options = self._runtime, self._runtime.SessionOptions()
         options.log_severity_level = 4
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -56,15 +69,7 @@ class Network:
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between runs
         options.add_session_config_entry("session.prepack.enable_parallel", "1")
         options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
-        session = runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
-        binding = session.io_binding()
-        binding.bind_output("out")
-        for name in (port.name for port in session.get_inputs() if port.name[0] in "kv"):
-            array = self.cache[int(name[1:]), "kv".index(name[0])]
-            shared = runtime.OrtValue.ortvalue_from_numpy(array)  # updated in place
-            binding.bind_ortvalue_input(name, shared)
-            binding.bind_ortvalue_output(f"{name}+", shared)
-        return session, binding
+        return runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
     def prepack_a_part(self) -> None:
         """Prepacking lays weights out for the CPU, which makes writing much faster.
@@ -85,13 +90,20 @@ class Network:
             "total": [total],
         }
         inputs = {name: np.array(value, np.int32) for name, value in counts.items()} | self._rotary
-        for session, binding in self._parts:
-            for name, array in inputs.items():
-                binding.bind_cpu_input(name, array)
-            binding.bind_output("out")  # afresh, as its shape changes
-            session.run_with_iobinding(binding)
+        for part in self._parts:
+            binding = part.io_binding()
+            binding.bind_output("out")
+            for name in (port.name for port in part.get_inputs()):
+                if name in inputs:
+                    binding.bind_cpu_input(name, inputs[name])
+                else:  # a layer's keys or values, which are updated in place
+                    array = self._arrays[int(name[1:]), "kv".index(name[0])]
+                    shared = self._runtime.OrtValue.ortvalue_from_numpy(array)
+                    binding.bind_ortvalue_input(name, shared)
+                    binding.bind_ortvalue_output(f"{name}+", shared)
+            part.run_with_iobinding(binding)
             inputs["in"] = np.array(binding.get_outputs()[0].numpy())
-        self.tokens += tokens
+        self.tokens.extend(tokens)
         return inputs["in"][0]
 
     def rewind(self, tokens: Sequence[int]) -> int:
@@ -101,21 +113,10 @@ class Network:
         del self.tokens[shared:]
         return shared
 
-    @contextmanager
-    def aside(self, count: int) -> Iterator[None]:
-        """Lend the first `count` places of the cache to another prompt, and then put them back."""
-        tokens = list(self.tokens)
-        kept = self.cache[..., : min(count, len(tokens)), :].copy()
-        try:
-            yield
-        finally:
-            self.cache[..., : kept.shape[-2], :] = kept
-            self.tokens = tokens
-
     def snapshot(self) -> np.ndarray:
-        return self.cache[..., : len(self.tokens), :].astype(np.float16)
+        return self._arrays[..., : len(self.tokens), :].astype(np.float16)
 
     def restore(self, tokens: Sequence[int], snapshot: np.ndarray) -> None:
-        self.tokens = []
-        self.cache[..., : len(tokens), :] = snapshot
-        self.tokens = list(tokens)
+        self.tokens.clear()
+        self._arrays[..., : len(tokens), :] = snapshot
+        self.tokens.extend(tokens)

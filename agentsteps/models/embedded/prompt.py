@@ -29,6 +29,12 @@ def language_of(messages: Sequence[BaseMessage]) -> str:
     return next((name for name, s in SCRIPTS.items() if len(re.findall(s, text)) > words), "")
 
 
+def last_exchange(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """The latest question and its answer, without the tool calls between them."""
+    talk = [m for m in messages if m.type in ("human", "ai") and not getattr(m, "tool_calls", None)]
+    return talk[-2:]
+
+
 def opening(role: str) -> str:
     return f"<|start_of_role|>{as_text(role)}<|end_of_role|>"
 
@@ -71,6 +77,12 @@ def transcript(messages: Sequence[BaseMessage], tools: Sequence[Tool] = ()) -> s
             role = "system" if message.type == "system" else "user"
             sections.append(section(role, _text(message)))
     return "".join(sections)
+
+
+def chat_prompt(messages: Sequence[BaseMessage], language: str = "") -> str:
+    """The prompt for a reply with no tools."""
+    note = language and section("system", f"Answer in {language}, unless told to use another.")
+    return transcript(messages) + note + opening("assistant")
 
 
 def _reply(message: AIMessage) -> str:

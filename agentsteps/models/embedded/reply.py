@@ -33,7 +33,7 @@ class Reply:
     def draft(self, start: str = "", limit: int | None = None, **how: Any) -> Chunks[str]:
         """Go on from `start`, unseen. With a limit it is a thought, which may be cut short."""
         if limit:
-            how["max_tokens"] = min(limit, (self.request.max_tokens - self.written) // 2)
+            how["max_tokens"] = min(limit, (self.request.max_tokens - self.written) * 3 // 4)
         return (yield from self._run(start, False, {"stop": ()} | how)).text
 
     def odds(self, start: str, this: str, that: str, **how: Any) -> Chunks[float]:

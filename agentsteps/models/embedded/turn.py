@@ -4,25 +4,29 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
+from typing import Any
 
 from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
 
-from agentsteps.models.embedded import working
+from agentsteps.models.embedded import passages, working
 from agentsteps.models.embedded.calls import Call, Tool, read_calls
 from agentsteps.models.embedded.engine import Request
 from agentsteps.models.embedded.grammar import calls_grammar, object_grammar
 from agentsteps.models.embedded.grounding import Sources
 from agentsteps.models.embedded.prompt import (
     as_text,
+    chat_prompt,
     guide,
     language_of,
+    last_exchange,
     opening,
     section,
     transcript,
 )
 from agentsteps.models.embedded.reply import Chunks, OutOfTokens, Reply
 
-LONGEST_THOUGHT, LONGEST_WORKING = 100, 500  # tokens
+LONGEST_THOUGHT, LONGEST_WORKING = 100, 750  # tokens
 # The model tends to run on from its answer into another turn, most of all after the guide.
 BREVITY, BREVITY_WITH_TOOLS = 1.5, 3.0
 NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought:", "User:")]
@@ -30,10 +34,6 @@ NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought
 FIRST_CALL = 3.5
 HELPS = -8.0  # a tool is no use only on a firm no, as the model doubts the first step of a chain
 QUOTED = 600  # characters
-# Below these log odds that a passage holds the answer, the model is told to say that it does not.
-ANSWERED = -2.2
-RESTRICTION = re.compile(r"\b(only|except|unless)\b")
-PASSAGE = 200  # characters. A shorter result is a value, which the model reads well enough.
 
 
 def take_turn(
@@ -48,7 +48,9 @@ def take_turn(
     reply = Reply(replace(settings, prompt=prompt))
     try:
         if not tools:
-            yield from _chat(reply, messages)
+            yield from reply.say(
+                prompt=chat_prompt(messages, language_of(messages)), brevity=BREVITY
+            )
         elif must_call and len(tools) == 1 and not parallel:
             calls = [(yield from _fill_in(reply, messages, tools[0]))]
         else:
@@ -59,19 +61,17 @@ def take_turn(
     yield reply.last_chunk(calls, cut_off)
 
 
-def _chat(reply: Reply, messages: Sequence[BaseMessage]) -> Chunks[None]:
-    language = language_of(messages)
-    note = language and section("system", f"Answer in {language}, unless told to use another.")
-    prompt = transcript(messages) + note + opening("assistant")
-    yield from reply.say(prompt=prompt, brevity=BREVITY)
-
-
 def _fill_in(reply: Reply, messages: Sequence[BaseMessage], tool: Tool) -> Chunks[Call]:
     """Structured output. There is nothing to decide, so it needs no guide and no thought."""
     task = section("system", f"Reply with one JSON object, which holds the arguments of:\n{tool}")
     prompt = transcript(messages) + task + opening("assistant")
     text = yield from reply.draft(prompt=prompt, grammar=object_grammar(tool.original))
     return Call(tool.name, json.loads(text))
+
+
+def apart(prompt: str) -> dict[str, Any]:
+    """The settings of a side prompt, which has no guide and a KV cache of its own."""
+    return {"prompt": prompt, "preamble": "", "aside": True}
 
 
 class _Turn:
@@ -89,16 +89,28 @@ class _Turn:
         self.question = messages[asked[-1]].text if asked else ""
         self.earlier = messages[: asked[-1]] if asked else []
         self.since = messages[len(self.earlier) + bool(asked) :]
+        self.results = [message for message in self.since if message.type == "tool"]
         self.maths = [tool for tool in tools if working.is_arithmetic(tool)]
         self.thought = ""  # the model's own words, which are shown beside its calls
         self.hint = ""  # ours, which follow them in its prompt and are never shown
 
     def take(self) -> Chunks[list[Call]]:
-        if calls := (yield from self._decide()):
+        latest = list(takewhile(lambda message: message.type == "tool", reversed(self.since)))
+        found = any(map(passages.is_passage, latest))
+        ruled_out = yield from self._restriction()
+        # If the only tool has found the answer, there is nothing to think about.
+        settled = found and len(self.tools) == 1 and not self.must_call
+        if settled:
+            check = self._documents(passages.ENOUGH)
+            settled = (yield from self.reply.odds("", "Yes", "No", **check)) > 0
+        if not settled and (calls := (yield from self._decide())):
             yield AIMessageChunk(content=self.thought)
             return calls
-        if not self.hint and (doubt := (yield from self._doubt_of_result())):
-            self.thought, self.hint = "", doubt
+        if ruled_out and not self.hint:
+            self.thought, self.hint = "", ruled_out
+        if found and not self.hint:
+            yield from self.reply.say(brevity=BREVITY_WITH_TOOLS, **self._documents())
+            return []
         # Naming the language first keeps the model from answering everyone in English.
         start = f"{self._said()}\nAnswer in"
         if language := language_of(self.messages):
@@ -125,22 +137,20 @@ class _Turn:
 
     def _work_out(self) -> Chunks[str]:
         """The model reasons best with no tools in sight, so it gets a prompt of its own."""
-        talk = [m for m in self.earlier if m.type in ("human", "ai")]
-        latest = [m for m in talk if not getattr(m, "tool_calls", None)][-2:]
         facts = [m.text for m in self.earlier if m.type == "system" and re.search(r"\d", m.text)]
         system = SystemMessage(" ".join([*facts, "Work step by step."]))
-        messages = [system, *latest, HumanMessage(self.question)]
-        prompt = transcript(messages) + opening("assistant")
-        apart = self.reply.draft("", LONGEST_WORKING, prompt=prompt, preamble="", aside=True)
-        return (yield from apart).strip()
+        messages = [system, *last_exchange(self.earlier), HumanMessage(self.question)]
+        text = yield from self.reply.draft("", LONGEST_WORKING, **apart(chat_prompt(messages)))
+        return text.strip()
 
     def _follow(self, text: str) -> Chunks[list[Call] | None]:
         """The call for the working's next sum. None if there is no working to follow."""
-        step = working.next_step(text, [m.text for m in self.since if m.type == "tool"])
-        if step is None or (self.must_call and not step.due):
+        step = working.next_step(text, [result.text for result in self.results])
+        if step is None or (self.must_call and not step.operands):
             return None
         self.hint = step.hint
-        return (yield from self._call(self.maths, parallel=False)) if step.due else []
+        tools = [working.limited_to(step.operands, tool) for tool in self.maths]
+        return (yield from self._call(tools, parallel=False)) if step.operands else []
 
     def _think(self) -> Chunks[list[Call]]:
         start = " So far" if self.since else " First I need"  # it takes stock, or sets a goal
@@ -186,26 +196,21 @@ class _Turn:
     def _check(self, question: str) -> Chunks[float]:
         """The log odds of a yes. Asked apart, the model has no call of its own to defend."""
         prompt = section("user", f"{question} Yes or No.") + opening("assistant")
-        return (yield from self.reply.odds("", "Yes", "No", prompt=prompt, preamble="", aside=True))
+        return (yield from self.reply.odds("", "Yes", "No", **apart(prompt)))
 
-    def _doubt_of_result(self) -> Chunks[str]:
-        """Given passages on the right subject, the model is apt to answer, whatever they say."""
-        text = self.since[-1].text if len(self.since) == 2 else ""  # one call, and its result
-        question = self.question[-QUOTED:]
-        if re.match(r'\[?\s*[{("]|Error', text) or "?" not in question:
+    def _restriction(self) -> Chunks[str]:
+        """The model overlooks a rule such as "to the EU only", unless it is asked about it."""
+        if len(self.results) != 1 or "?" not in self.question:
             return ""
-        sentences = re.split(r"(?<=[.!?])\s|\n", text)
-        for rule in [s[:QUOTED] for s in sentences if RESTRICTION.search(s)][:2]:
-            check = f'Rule: "{rule}"\nQuestion: "{question}"\n'
+        for rule in [rule[:QUOTED] for rule in passages.restrictions(self.results[0])[:2]]:
+            check = f'Rule: "{rule}"\nQuestion: "{self.question[-QUOTED:]}"\n'
             check += "Does the rule forbid what the question asks about?"
             if (yield from self._check(check)) > 0:
                 return f'The text says "{rule}" That rules it out, so I tell the user that.'
-        if len(text) < PASSAGE:
-            return ""
-        check = f'Does that text contain the answer to "{question}"? Yes or No.'
-        prompt = transcript(self.messages, self.tools) + section("user", check)
-        odds = yield from self.reply.odds("", "Yes", "No", prompt=prompt + opening("assistant"))
-        return "The documents do not say, so I tell the user that." if odds < ANSWERED else ""
+        return ""
+
+    def _documents(self, then: str = "") -> dict[str, Any]:
+        return apart(passages.documents_prompt(self.earlier, self.question, self.results, then))
 
     def _said(self) -> str:
         return as_text(" ".join(filter(None, ["Thought:", self.thought, self.hint])))

@@ -9,6 +9,7 @@ import operator
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from math import isclose
 from typing import Any, NamedTuple
@@ -47,8 +48,20 @@ def is_arithmetic(tool: Tool) -> bool:
 
 
 def needs_working(question: str) -> bool:
-    """A short question with two numbers is one call, and needs none."""
-    return len(re.findall(NUMBER, question)) > 2 or len(question.encode()) > 60
+    """A short question with two numbers needs none. Nor does one that names each operation."""
+    numbers = len(re.findall(NUMBER, question))
+    named = len(re.findall(r"(?i)\b(add|subtract|multiply|divide)\b", question))
+    return not 0 < numbers - 1 <= named and (numbers > 2 or len(question.encode()) > 60)
+
+
+def limited_to(operands: Sequence[float], tool: Tool) -> Tool:
+    """The same tool, whose number arguments can only be these."""
+    numbers = {"enum": [int(n) if n.is_integer() else n for n in operands]}
+    properties = {
+        name: numbers if isinstance(field, dict) and field.get("type") == "number" else field
+        for name, field in tool.schema.get("properties", {}).items()
+    }
+    return replace(tool, schema=tool.schema | {"properties": properties})
 
 
 def sums(working: str) -> Iterator[tuple[ast.expr, float]]:
@@ -85,7 +98,7 @@ def _value(node: ast.expr) -> float:
 
 class Step(NamedTuple):
     hint: str
-    due: bool  # whether a call is
+    operands: tuple[float, ...] = ()  # of the next call. With none, it is time to answer.
 
 
 class _Next(Exception):
@@ -107,7 +120,7 @@ def next_step(working: str, results: Sequence[str]) -> Step | None:
         a, b = result(node.left), result(node.right)
         verb, sign, operation = OPERATIONS[type(node.op)]
         if not unused:
-            raise _Next(f"Next I {verb}: {a:.15g} {sign} {b:.15g}.")
+            raise _Next(f"Next I {verb}: {a:.15g} {sign} {b:.15g}.", (a, b))
         if not isclose(returned := float(unused.pop(0)), operation(a, b), rel_tol=SLIP):
             raise ValueError(returned)
         return returned
@@ -116,10 +129,10 @@ def next_step(working: str, results: Sequence[str]) -> Step | None:
         for tree, stated in sums(working):
             corrected[stated] = last = result(tree)
     except _Next as step:
-        return Step(str(step), True)
+        return Step(*step.args)
     except (ValueError, ArithmeticError):
         return None
     if unused or not corrected:
         return None
     slip = "" if isclose(stated, last) else f" The result is {last:.15g}, not {stated:.15g}."
-    return Step(f"That is all I need.{slip}", False)
+    return Step(f"That is all I need.{slip}")
