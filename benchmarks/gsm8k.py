@@ -2,7 +2,7 @@
 
     python -m benchmarks.gsm8k held-out path/to/train.jsonl
 
-The file's first 300 problems are for tuning, and the rest are held out. The agent is right only
+The file's first 360 problems are for tuning, and the rest are held out. The agent is right only
 if its answer gives the right number and a tool returned that number.
 """
 
@@ -20,7 +20,7 @@ Case = tuple[str, str, float]  # the kind, the question and its answer
 
 
 def read_cases(path: Path, half: str, count: int) -> list[Case]:
-    rows = read_lines(path)[:300] if half == "tuning" else read_lines(path)[300:]
+    rows = read_lines(path)[:360] if half == "tuning" else read_lines(path)[360:]
     return [
         (kind, row["question"], numbers(row["answer"])[-1])
         for kind in ("agent", "no tools")

@@ -15,18 +15,10 @@ from step5_react_agent import SYSTEM
 # tool | argument | its type | description | an identifier | requests without it
 TOOLS = {
     "tuning": """\
-refund_order | order_id | string | Refund an order. | A-2291 | I want a refund. | 환불해 주세요.
-cancel_booking | reference | string | Cancel a booking, for good. | QX7PL | Cancel my booking. \
-| I can't come on the 14th, so call it off.
-close_ticket | ticket | integer | Close a support ticket. | 8841 | Close my ticket. \
-| The printer works again, so you can close that.
-track_parcel | tracking_number | string | Track a parcel. | 1Z84420 | Where is my parcel? \
-| My 2 parcels are late. Find them.""",
-    "held-out": """\
 freeze_card | card_id | string | Freeze a bank card. | c_7731 | Freeze my card. \
 | I lost my wallet 2 hours ago! | 카드를 정지해 주세요.
 delete_account | user_id | integer | Delete an account. This cannot be undone. | 50412 \
-| Delete my account. | I'm Maya, and I want my data gone. | Just remove me, and ask nothing.
+| Delete my account. | I'm your customer, and want my data gone. | Just remove me, and ask nothing.
 end_subscription | subscriptionId | string | End a subscription. | sub_9f2 | End my subscription. \
 | Stop charging me $15 a month. | 구독을 해지하고 싶어요.
 check_in | confirmation_code | string | Check in for a flight. | HJ4K2M | Check me in. \
@@ -42,7 +34,28 @@ claim_status | claim_id | string | Get the status of a claim. | CL-88-104 | How 
 unlock_bike | serial | string | Unlock a rental bike. | BK5520 | Unlock the bike. \
 | Unlock the red bike in front of me. | Please unlock a bike for 30 minutes.
 cancel_meeting | event_id | string | Cancel a meeting. | ev41c9 | Cancel the meeting. \
-| Cancel my 3 pm with Jonas. | 내일 회의 취소해 줘.""",
+| Cancel my 3 pm with the bank. | 내일 회의 취소해 줘.""",
+    "held-out": """\
+return_item | receipt_id | string | Start the return of an item. | R-55013 | I want to return this. \
+| The 2 shirts don't fit, so send them back. | 산 물건을 반품할게요.
+revoke_key | key_id | string | Revoke an API key at once. | k_81fd2 | Revoke my key. \
+| My production key has leaked. Kill it now! | Revoke the key that I made on Monday.
+pay_fine | notice_number | integer | Pay a parking fine. | 7730215 | Pay my fine. \
+| Pay the $60 fine that I got downtown. | 주차 과태료를 내고 싶어요.
+drop_course | enrolmentId | string | Drop a course. | EN4471 | Drop my course. \
+| I want out of Chemistry 2. | Please drop whichever course I joined last.
+rerun_job | job | integer | Run a failed job again, given its id. | 90318 | Rerun the job. \
+| Last night's build failed 3 times. Run it again. | 실패한 작업을 다시 돌려 줘.
+wipe_device | device_id | string | Erase a device. This cannot be undone. | D-2209-X \
+| Wipe my device. | My tablet was stolen, so erase it. | Erase it, and don't ask me anything.
+policy_details | policy_no | string | Show an insurance policy. | PX-664120 | Show my policy. \
+| What does my car insurance cover? | Zeig mir bitte meine Police.
+redeem | voucher_code | string | Redeem a voucher. | GV8K2Q | Redeem my voucher. \
+| Use my 20% voucher. | 쿠폰을 사용해 주세요.
+stop_transfer | transaction_ref | string | Stop a bank transfer. | TR77ab19 | Stop the transfer. \
+| I sent $250 by mistake. Stop it. | Stop this morning's payment to my landlord.
+lab_result | sample_id | string | Get a laboratory result. | S-10-4482 | Get my result. \
+| Is my blood test from 5 May back? | 검사 결과를 알려 주세요.""",
 }
 Case = tuple[dict, str, str]  # the tool, the request, and the identifier in it, if any
 

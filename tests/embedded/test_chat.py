@@ -114,7 +114,7 @@ def test_any_call_that_is_written_out_passes_the_grammar_and_reads_back(tiny):
         text = "".join(draw.choices(['"', "\\", "\n", ", a b=1)", "한", "Call: f("], k=4))
         args = {"a": text, "a b": draw.uniform(-9, 9), "값": {"k": [text, None]}, "odd": "x"}
         call = Call("f", {name: value for name, value in args.items() if draw.random() < 0.6})
-        matcher = LLMatcher(tokenizer, calls_grammar([tool], True))
+        matcher = LLMatcher(tokenizer, calls_grammar([tool], [tool.name]))
 
         assert matcher.consume_tokens(tokenizer.tokenize_str(f" {call}")), call
         assert matcher.is_accepting()

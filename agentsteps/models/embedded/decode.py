@@ -54,7 +54,7 @@ def write(
 def draft(tokens: Sequence[int]) -> list[int]:
     """What followed the latest tokens when they last stood together. A longer match earns more."""
     text = "".join(map(chr, tokens))
-    for matched, length in ((5, 7), (3, 4), (2, 2), (1, 1)):
+    for matched, length in ((4, 5), (2, 3)):
         if (start := text.rfind(text[-matched:], 0, -1)) >= 0:
             return list(tokens[start + matched :][:length])
     return []

@@ -23,8 +23,8 @@ def object_grammar(schema: Schema) -> str:
     return f"start: %json {as_json(whole)}"
 
 
-def calls_grammar(tools: Sequence[Tool], parallel: bool) -> str:
-    """What follows "Call:": a call, and any more calls of the same tool on lines of their own."""
+def calls_grammar(tools: Sequence[Tool], repeatable: Sequence[str]) -> str:
+    """What follows "Call:": a call, and more of the same tool if it is `repeatable`."""
     rules = [f"start: {_either([f'calls_{n}' for n in range(len(tools))])}"]
     for n, tool in enumerate(tools):
         rules.append(f'call_{n}: {_opening(tool)} {_arguments(tool.schema)} ")"')
@@ -33,7 +33,7 @@ def calls_grammar(tools: Sequence[Tool], parallel: bool) -> str:
         others = (rf'"\nCall:" {_opening(other)}' for other in tools if other is not tool)
         stump = _either([r"/\n[^C]/", *others])
         more = rf'("\nCall:" call_{n}){{0,{MOST_CALLS - 1}}} {stump}?'
-        rules.append(f"calls_{n}: call_{n} {more if parallel else ''}")
+        rules.append(f"calls_{n}: call_{n} {more if tool.name in repeatable else ''}")
     return "\n".join(rules)
 
 

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, S
 from agentsteps.models.embedded import passages, working
 from agentsteps.models.embedded.calls import Call, Tool, read_calls
 from agentsteps.models.embedded.engine import Request
-from agentsteps.models.embedded.grammar import calls_grammar, object_grammar
+from agentsteps.models.embedded.grammar import MOST_CALLS, calls_grammar, object_grammar
 from agentsteps.models.embedded.grounding import Sources
 from agentsteps.models.embedded.prompt import (
     as_text,
@@ -32,7 +32,7 @@ BREVITY, BREVITY_WITH_TOOLS = 1.5, 3.0
 NEXT_TURN = [gap + word for gap in ("\n", "\n\n") for word in ("Call:", "Thought:", "User:")]
 # The model leans towards calling, so a question's first call needs these log odds over answering.
 FIRST_CALL = 3.5
-HELPS = -8.0  # a tool is no use only on a firm no, as the model doubts the first step of a chain
+RELEVANT = -3.5  # log odds. Only a firm no counts, as the model doubts the first step of a chain.
 QUOTED = 600  # characters
 
 
@@ -90,13 +90,13 @@ class _Turn:
         self.earlier = messages[: asked[-1]] if asked else []
         self.since = messages[len(self.earlier) + bool(asked) :]
         self.results = [message for message in self.since if message.type == "tool"]
+        self.latest = list(takewhile(lambda m: m.type == "tool", reversed(self.since)))
         self.maths = [tool for tool in tools if working.is_arithmetic(tool)]
         self.thought = ""  # the model's own words, which are shown beside its calls
         self.hint = ""  # ours, which follow them in its prompt and are never shown
 
     def take(self) -> Chunks[list[Call]]:
-        latest = list(takewhile(lambda message: message.type == "tool", reversed(self.since)))
-        found = any(map(passages.is_passage, latest))
+        found = any(map(passages.is_passage, self.latest))
         ruled_out = yield from self._restriction()
         # If the only tool has found the answer, there is nothing to think about.
         settled = found and len(self.tools) == 1 and not self.must_call
@@ -150,6 +150,9 @@ class _Turn:
             return None
         self.hint = step.hint
         tools = [working.limited_to(step.operands, tool) for tool in self.maths]
+        if step.operands and not working.suited_to(self.hint, tools):
+            self.hint = ""
+            return None
         return (yield from self._call(tools, parallel=False)) if step.operands else []
 
     def _think(self) -> Chunks[list[Call]]:
@@ -170,9 +173,15 @@ class _Turn:
         return [] if self.hint else calls
 
     def _call(self, tools: Sequence[Tool], parallel: bool) -> Chunks[list[Call]]:
-        grammar = calls_grammar(tools, parallel)
+        tools = working.suited_to(self._said(), tools) or tools
+        # In a loop of single calls, each depends on the result of the one before.
+        last = [c["name"] for m in self.since[-2:-1] for c in getattr(m, "tool_calls", [])]
+        grammar = calls_grammar(tools, [t.name for t in tools if parallel and [t.name] != last])
         text = yield from self.reply.draft(f"{self._said()}\nCall:", grammar=grammar)
-        return read_calls(f"Call:{text}", tools)
+        calls = read_calls(f"Call:{text}", tools)
+        # A model that has begun to repeat itself goes on until the grammar stops it.
+        stuck = calls.count(calls[0]) == MOST_CALLS and str(MOST_CALLS) not in self.question
+        return calls[:1] if stuck else calls
 
     def _objection(self, calls: Sequence[Call], sources: Sources) -> Chunks[str]:
         """Why the calls must not be made, if there is a reason."""
@@ -184,7 +193,9 @@ class _Turn:
             asked = [message.text for message in self.messages if message.type == "human"]
             request = " ".join(asked[-3:])[-QUOTED:]  # it may be a follow-up, or a missing value
             offer = f'Request: "{request}"\nTool: {tool.name}: {tool.description[:QUOTED]}'
-            if (yield from self._check(f"{offer}\nCan this tool help with the request?")) < HELPS:
+            offer += "\nWould using this tool be a step towards doing what is requested?"
+            looks_around = len(self.tools) > 1 and not calls[0].args  # as list_tables() does
+            if not looks_around and (yield from self._check(offer)) < RELEVANT:
                 return "But no tool does that, so I say what I know."
             said = " ".join(m.text for m in self.messages if m.type in ("human", "tool"))[-QUOTED:]
             for name, check in ({} if missing else sources.in_doubt(calls[0], tool)).items():

@@ -22,6 +22,7 @@ ARITHMETIC = re.compile(
     r"(?i)(_?(add(ition)?|sum|plus|sub(tract(ion)?)?|minus|mul(tiply|tiplication)?|times"
     r"|div(ide|ision)?|calc(ulat(e|or))?|eval(uate)?|math|expression|two|numbers|tool))+"
 )
+NAMED = {"add": "add|sum|plus", "subtract": "sub|minus", "multiply": "mul|times", "divide": "div"}
 OPERATIONS = {
     ast.Add: ("add", "+", operator.add),
     ast.Sub: ("subtract", "-", operator.sub),
@@ -40,6 +41,11 @@ SPELLINGS: dict[str, Any] = {
     r"(?<=[^\W\d])[/-](?=[^\W\d])|(?<=\d)[/-](?=[^\W\d])": " ",  # units, as in $5/hour
     rf"({NUMBER})%": lambda share: f"{float(share[1]) / 100:g}",
 }
+NUMBER_WORDS = (
+    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|dozen|half|third|quarter|twice|double"
+    r"|triple|percent)\b|%|절반"
+)
+SHORT = 100  # bytes of a question
 SLIP = 0.05  # a stated result may be this far off. Any further, and we have misread the sum.
 
 
@@ -49,9 +55,20 @@ def is_arithmetic(tool: Tool) -> bool:
 
 def needs_working(question: str) -> bool:
     """A short question with two numbers needs none. Nor does one that names each operation."""
-    numbers = len(re.findall(NUMBER, question))
-    named = len(re.findall(r"(?i)\b(add|subtract|multiply|divide)\b", question))
-    return not 0 < numbers - 1 <= named and (numbers > 2 or len(question.encode()) > 60)
+    numbers = len(re.findall(rf"(?i){NUMBER}|{NUMBER_WORDS}", question))
+    named = len(re.findall(rf"(?i)\b({'|'.join(NAMED)})\b", question))
+    return not 0 < numbers - 1 <= named and (numbers > 2 or len(question.encode()) > SHORT)
+
+
+def suited_to(thought: str, tools: Sequence[Tool]) -> list[Tool]:
+    """The tools, less those for another operation: after "Next I add", `divide` is no choice."""
+    verbs = re.findall(rf"\bNext I ({'|'.join(NAMED)})\b", thought)
+    others = [names for verb, names in NAMED.items() if verbs and verb != verbs[-1]]
+    return [
+        tool
+        for tool in tools
+        if not (is_arithmetic(tool) and any(re.search(n, tool.name.lower()) for n in others))
+    ]
 
 
 def limited_to(operands: Sequence[float], tool: Tool) -> Tool:
