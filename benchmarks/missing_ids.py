@@ -36,7 +36,8 @@ unlock_bike | serial | string | Unlock a rental bike. | BK5520 | Unlock the bike
 cancel_meeting | event_id | string | Cancel a meeting. | ev41c9 | Cancel the meeting. \
 | Cancel my 3 pm with the bank. | 내일 회의 취소해 줘.""",
     "held-out": """\
-return_item | receipt_id | string | Start the return of an item. | R-55013 | I want to return this. \
+return_item | receipt_id | string | Start the return of an item. | R-55013 | \
+I want to return this. \
 | The 2 shirts don't fit, so send them back. | 산 물건을 반품할게요.
 revoke_key | key_id | string | Revoke an API key at once. | k_81fd2 | Revoke my key. \
 | My production key has leaked. Kill it now! | Revoke the key that I made on Monday.

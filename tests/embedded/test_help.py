@@ -11,7 +11,7 @@ from step5_react_agent import add, multiply, subtract
 YES, NO = (9.0, 0.0), (0.0, 9.0)
 CALL, ANSWER = YES, NO
 PROBLEM = "An order is 3 mugs at $12 each with a 15% discount. What is the total?"
-WORKING = "The mugs cost 3 * $12 = $36.\nThe discount is 15% of $36 = $5.40.\n$36 - $5.40 = $30.60"
+SOLUTION = "The mugs cost 3 * $12 = $36.\nThe discount is 15% of $36 = $5.40.\n$36 - $5.40 = $30.60"
 
 
 @tool
@@ -32,6 +32,7 @@ def ask(monkeypatch):
         def complete(request):
             said = script.pop(0)
             reply.prompts.append(request.prompt)
+            reply.grammar = request.grammar
             if request.choices:
                 return engine.Completion("", False, 0, said)
             yield said
@@ -70,25 +71,57 @@ def test_a_call_may_be_repeated_as_often_as_the_graph_allows(ask):
     assert calls(ask(history(*["running"] * 5), " Again.", CALL, " add(a=1, b=1)"))
 
 
+def test_a_loop_of_single_calls_goes_on_one_call_at_a_time(ask):
+    ask("Add 1 and 1.", " a sum.", CALL, " add(a=1, b=1)", tools=[add])
+    assert "Call:" in ask.grammar  # a second call may follow the first
+
+    ask(history("2.0"), " 2.", CALL, " add(a=2, b=1)", tools=[add])
+    assert "Call:" not in ask.grammar
+
+
+@pytest.mark.parametrize(("question", "count"), [("Add 1 and 1.", 1), ("Add 1, 16 times", 16)])
+def test_a_call_repeated_without_end_is_made_once(ask, question, count):
+    endless = "\nCall:".join([" add(a=1, b=1)"] * 16)
+
+    assert len(calls(ask(question, " sums.", CALL, endless))) == count
+
+
+def test_a_tool_for_another_operation_is_not_offered(ask):
+    ask(
+        history("2.0"), " 2. Next I add 1.", CALL, ' forecast(city="2")', tools=[multiply, forecast]
+    )
+
+    assert "multiply" not in ask.grammar
+
+
+def test_a_word_problems_call_can_take_only_its_own_operands(ask):
+    ask(PROBLEM, SOLUTION, " multiply(a=3, b=12)")
+
+    assert ask.grammar.count('{"enum": [3, 12]}') == 2
+    assert "subtract" not in ask.grammar
+
+
 def test_results_are_read_as_the_tool_gave_them():
     assert transcript(history("3.0", "22.5")).count("|>3.0<|") == 1
     assert "25.5" not in transcript(history("3.0", "22.5"))
 
 
 def test_a_word_problem_is_worked_out_with_no_tools_in_sight_and_then_by_the_tools(ask):
-    first = ask(PROBLEM, WORKING, " multiply(a=3, b=12)")
-    third = ask(history("36.0", "5.4", question=PROBLEM, thought=WORKING), " subtract(a=36, b=5.4)")
-    done = history("36.0", "5.4", "30.6", question=PROBLEM, thought=WORKING)
+    first = ask(PROBLEM, SOLUTION, " multiply(a=3, b=12)")
+    third = ask(
+        history("36.0", "5.4", question=PROBLEM, thought=SOLUTION), " subtract(a=36, b=5.4)"
+    )
+    done = history("36.0", "5.4", "30.6", question=PROBLEM, thought=SOLUTION)
 
-    assert (first.text, calls(first)) == (WORKING, [("multiply", 3, 12)])
+    assert (first.text, calls(first)) == (SOLUTION, [("multiply", 3, 12)])
     assert "def " not in ask.prompts[0]
     assert "36 - 5.4" in ask.prompts[2]
     assert third.text == ""  # our hint is not passed off as the model's words
     assert ask(done, " English:", " $30.60").text == "$30.60"
 
 
-def test_the_working_sees_figures_in_the_system_prompt(ask):
-    ask([SystemMessage("Tax is 8%."), HumanMessage(PROBLEM)], WORKING, " multiply(a=3, b=12)")
+def test_the_solution_sees_figures_in_the_system_prompt(ask):
+    ask([SystemMessage("Tax is 8%."), HumanMessage(PROBLEM)], SOLUTION, " multiply(a=3, b=12)")
 
     assert "Tax is 8%." in ask.prompts[0]
 

@@ -147,8 +147,8 @@ class Engine:
         return LLTokenizer(str(weights.model_folder() / "tokenizer.json"), eos_token=decode.END)
 
     @cached_property
-    def _no_markers(self) -> np.ndarray:
-        """A bias that keeps the prompt's own markers out of a reply."""
+    def _no_special_tokens(self) -> np.ndarray:
+        """A bias that keeps special tokens, such as a role's marker, out of a reply."""
         special = map(self._tokenizer.is_special_token, range(self._tokenizer.vocab_size))
         return np.where(list(special), -np.inf, 0).astype("f")
 
@@ -180,7 +180,7 @@ class Engine:
         from llguidance import LLMatcher
 
         grammar = request.grammar and LLMatcher(self._tokenizer, request.grammar, log_level=0)
-        bias = self._no_markers.copy()
+        bias = self._no_special_tokens.copy()
         bias[decode.END] = 0
         tokens = decode.write(self._network, unread, request.temperature, bias, grammar)
         written, cut_off, text = 0, False, ""

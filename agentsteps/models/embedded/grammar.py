@@ -29,10 +29,10 @@ def calls_grammar(tools: Sequence[Tool], repeatable: Sequence[str]) -> str:
     for n, tool in enumerate(tools):
         rules.append(f'call_{n}: {_opening(tool)} {_arguments(tool.schema)} ")"')
         # One tool a turn. A model that reaches for another, or starts on anything else, is
-        # running ahead of its results: the grammar ends there, and the stump is dropped.
+        # running ahead of its results: the grammar ends there, and that start is dropped.
         others = (rf'"\nCall:" {_opening(other)}' for other in tools if other is not tool)
-        stump = _either([r"/\n[^C]/", *others])
-        more = rf'("\nCall:" call_{n}){{0,{MOST_CALLS - 1}}} {stump}?'
+        start = _either([r"/\n[^C]/", *others])
+        more = rf'("\nCall:" call_{n}){{0,{MOST_CALLS - 1}}} {start}?'
         rules.append(f"calls_{n}: call_{n} {more if tool.name in repeatable else ''}")
     return "\n".join(rules)
 

@@ -24,7 +24,7 @@ def _looks_made_up(name: str, value: Any) -> bool:
     )
 
 
-def _open_values(call: Call, tool: Tool) -> dict[str, Any]:
+def _free_values(call: Call, tool: Tool) -> dict[str, Any]:
     """The required names and numbers. A list of choices leaves nothing to make up."""
     return {
         name: call.args[name]
@@ -43,8 +43,8 @@ class Sources:
         numerals = self.text + " " + self.text.replace(",", "")  # 1,200 is one number, or two
         self.numbers = {float(number) for number in re.findall(NUMBER, numerals)}
 
-    def state(self, value: Any) -> bool:
-        """Whether the value stands in them, apart from case and punctuation."""
+    def contain(self, value: Any) -> bool:
+        """Whether the value is in them, apart from case and punctuation."""
         if type(value) in (int, float):
             return abs(value) in self.numbers
         words = re.findall(r"\d+|[^\W\d_]+", str(value).casefold())
@@ -52,46 +52,50 @@ class Sources:
         return bool(words and re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", self.text))
 
     def made_up(self, call: Call, tool: Tool) -> list[str]:
-        """The required arguments that hold an identifier from nowhere, or a placeholder."""
+        """The required arguments that hold an invented identifier, or a placeholder."""
         return [
             name
-            for name, value in _open_values(call, tool).items()
+            for name, value in _free_values(call, tool).items()
             if (IDENTIFIER.search(name) and " " in str(value))
-            or (not self.state(value) and (IDENTIFIER.search(name) or _looks_made_up(name, value)))
+            or (
+                not self.contain(value) and (IDENTIFIER.search(name) or _looks_made_up(name, value))
+            )
         ]
 
     def in_doubt(self, call: Call, tool: Tool) -> dict[str, str]:
         """The arguments that only the model can judge, each with the question to put to it."""
         questions = {}
-        for name, value in _open_values(call, tool).items():
+        for name, value in _free_values(call, tool).items():
             if IDENTIFIER.search(name) or re.search(r"_(no|number)$", name):
-                # A plain word or a small number may stand in the text for some other reason.
+                # A plain word or a small number may be in the text for some other reason.
                 if not re.search(r"\d{3}|[A-Za-z]\W?\d", str(value)):
                     questions[name] = f"Does the text state the {name.replace('_', ' ')}?"
-            elif len(str(value).split()) <= 3 and not self._suggest(name, value):  # not a query
+            elif len(str(value).split()) <= 3 and not self._partly_contain(
+                name, value
+            ):  # not a query
                 # It may only be put another way: a number in words, a translation.
                 questions[name] = f"Does the text mention {value}, in any language?"
         return questions
 
-    def _suggest(self, name: str, value: Any) -> bool:
+    def _partly_contain(self, name: str, value: Any) -> bool:
         """Whether a part of the value is stated, or a number at another scale: 0.05 for 5%."""
         if isinstance(value, str):
             parts = set(re.findall(r"[^\W_]+", value.lower())) - set(name.lower().split("_"))
-            return any(self.state(int(part) if part.isdecimal() else part) for part in parts)
+            return any(self.contain(int(part) if part.isdecimal() else part) for part in parts)
         scales = (round(value * 10.0**power, 12) for power in range(-9, 10))
-        return value == 0 or any(map(self.state, scales))
+        return value == 0 or any(map(self.contain, scales))
 
     def ready(self, calls: Sequence[Call]) -> list[Call]:
         """The calls up to one that needs an earlier one's result, and so has to wait a turn.
 
-        It has a number from nowhere, in a place where the first call has a stated one.
+        That call has an invented number, in a place where the first call has a stated one.
         """
 
         def guessed(call: Call) -> bool:
             return any(
                 type(value) in (int, float)
-                and not self.state(value)
-                and self.state(calls[0].args.get(name))
+                and not self.contain(value)
+                and self.contain(calls[0].args.get(name))
                 for name, value in call.args.items()
             )
 

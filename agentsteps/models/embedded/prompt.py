@@ -11,15 +11,17 @@ from agentsteps.base.errors import ExplainedError
 from agentsteps.models.embedded.calls import Call, Tool
 
 DEFAULT_SYSTEM = "You are a helpful assistant. Keep your answers short."
-# The engine takes these for its own markers, unless a BREAK has it encode them in two parts.
-_MARKERS = re.compile(r"<(?=\||fim_|filename>|gh_stars>|issue_|jupyter_|empty_o|commit_|reponame>)")
+# The tokenizer takes these for special tokens, unless a BREAK makes it encode them in two parts.
+_SPECIAL_TOKENS = re.compile(
+    r"<(?=\||fim_|filename>|gh_stars>|issue_|jupyter_|empty_o|commit_|reponame>)"
+)
 CLOSING = "<|end_of_text|>\n"
 BREAK = "\uffff"  # Unicode promises never to make this a character
 SCRIPTS = {"Korean": "[가-힣]", "Japanese": "[ぁ-ヿ]", "Chinese": "[\u4e00-\u9fff]"}
 
 
 def language_of(messages: Sequence[BaseMessage]) -> str:
-    """The user's language, where its script tells. English in the system prompt overrules it."""
+    """The user's language, if its alphabet shows it. English in the system prompt overrules it."""
     if any(m.type == "system" and "English" in m.text for m in messages):
         return ""
     texts = (m.text for m in reversed(messages) if m.type == "human")
@@ -27,12 +29,6 @@ def language_of(messages: Sequence[BaseMessage]) -> str:
     text = next((text for text in texts if re.search(r"(?<!\S)[^\W\d]{2}|[^ -~]", text)), "")
     words = len(re.findall("[A-Za-z]+", text))
     return next((name for name, s in SCRIPTS.items() if len(re.findall(s, text)) > words), "")
-
-
-def last_exchange(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """The latest question and its answer, without the tool calls between them."""
-    talk = [m for m in messages if m.type in ("human", "ai") and not getattr(m, "tool_calls", None)]
-    return talk[-2:]
 
 
 def opening(role: str) -> str:
@@ -44,12 +40,12 @@ def section(role: str, text: str) -> str:
 
 
 def as_text(text: str) -> str:
-    return _MARKERS.sub(f"<{BREAK}", text).encode(errors="replace").decode()
+    return _SPECIAL_TOKENS.sub(f"<{BREAK}", text).encode(errors="replace").decode()
 
 
 @cache
 def guide() -> str:
-    """Made-up conversations that show the model how to use tools. It reads them first."""
+    """Few-shot examples: made-up conversations that show the model how to use tools."""
     text = Path(__file__).with_name("guide.txt").read_text(encoding="utf-8")
     _, *parts = re.split(r"(?m)^\[(\w+)\]\n", text)
     return "".join(

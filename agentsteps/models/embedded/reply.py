@@ -17,6 +17,11 @@ T = TypeVar("T")
 Chunks = Generator[AIMessageChunk, None, T]  # yields chunks, and returns a T
 
 
+def side_prompt(prompt: str) -> dict[str, Any]:
+    """The settings for a prompt outside the conversation: no guide, and a KV cache of its own."""
+    return {"prompt": prompt, "preamble": "", "aside": True}
+
+
 class OutOfTokens(Exception):
     """The reply has reached max_tokens, or the end of the context."""
 
@@ -27,11 +32,11 @@ class Reply:
         self.written = 0
 
     def say(self, start: str = "", **how: Any) -> Chunks[None]:
-        """Go on from `start`, and show the text as it comes."""
+        """Continue from `start`, and show the text as it comes."""
         yield from self._run(start, True, how)
 
     def draft(self, start: str = "", limit: int | None = None, **how: Any) -> Chunks[str]:
-        """Go on from `start`, unseen. With a limit it is a thought, which may be cut short."""
+        """Continue from `start`, hidden. With a limit it is a thought, which may be cut short."""
         if limit:
             how["max_tokens"] = min(limit, (self.request.max_tokens - self.written) * 3 // 4)
         return (yield from self._run(start, False, {"stop": ()} | how)).text

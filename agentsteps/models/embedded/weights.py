@@ -88,7 +88,7 @@ def _install(target: Path) -> None:
     from agentsteps.models.embedded.convert import convert
 
     downloads = target.parent / "download"
-    # A copy in the user's own Hugging Face cache is used where it lies, and left there.
+    # A copy in the user's own Hugging Face cache is read from there, and left there.
     theirs = [try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in FILES]
     if all(isinstance(path, str) for path in theirs):
         _check_room(target.parent, CONVERTED_BYTES)

@@ -1,7 +1,7 @@
-"""Word problems: the model works one out in prose, and then the tools do each of its sums.
+"""Word problems: the model writes a solution in prose, and then the tools do each calculation.
 
 A small model reasons well in prose and badly in tool calls, and it cannot turn the one into the
-other unaided. So we read the sums out of its working, and hand them back to it one at a time.
+other without help. So we parse the calculations in its solution, and give it one at a time.
 """
 
 import ast
@@ -29,7 +29,7 @@ OPERATIONS = {
     ast.Mult: ("multiply", "*", operator.mul),
     ast.Div: ("divide", "/", operator.truediv),
 }
-# From the ways that sums are written, in order, to Python's.
+# From the ways that calculations are written, in order, to Python's.
 SPELLINGS: dict[str, Any] = {
     r"(?<=\d),(?=\d{3})|\*\*|\\[][()]|\\(?=%)": "",
     r"\\frac\{((?:[^{}]|\{[^{}]*\})*)\}\{((?:[^{}]|\{[^{}]*\})*)\}": r"((\1)/(\2))",
@@ -46,14 +46,14 @@ NUMBER_WORDS = (
     r"|triple|percent)\b|%|절반"
 )
 SHORT = 100  # bytes of a question
-SLIP = 0.05  # a stated result may be this far off. Any further, and we have misread the sum.
+TOLERANCE = 0.05  # a stated result may be this far off. Any further, and we have misread it.
 
 
 def is_arithmetic(tool: Tool) -> bool:
     return bool(ARITHMETIC.fullmatch(tool.name))
 
 
-def needs_working(question: str) -> bool:
+def needs_solution(question: str) -> bool:
     """A short question with two numbers needs none. Nor does one that names each operation."""
     numbers = len(re.findall(rf"(?i){NUMBER}|{NUMBER_WORDS}", question))
     named = len(re.findall(rf"(?i)\b({'|'.join(NAMED)})\b", question))
@@ -81,11 +81,11 @@ def limited_to(operands: Sequence[float], tool: Tool) -> Tool:
     return replace(tool, schema=tool.schema | {"properties": properties})
 
 
-def sums(working: str) -> Iterator[tuple[ast.expr, float]]:
-    """Each sum in the text, with the result that the text gives it."""
+def calculations(solution: str) -> Iterator[tuple[ast.expr, float]]:
+    """Each calculation in the text, with the result that the text gives it."""
     for spelling, plain in SPELLINGS.items():
-        working = re.sub(spelling, plain, working)
-    sides, seen = working.split("="), set()
+        solution = re.sub(spelling, plain, solution)
+    sides, seen = solution.split("="), set()
     for left, right in pairwise(sides):
         stated = re.search(rf"-?{NUMBER}", right.replace("$", ""))
         line = next((line for line in left.split("\n")[::-1] if re.search(r"\d", line)), "")
@@ -95,12 +95,12 @@ def sums(working: str) -> Iterator[tuple[ast.expr, float]]:
 
 
 def _ending(line: str, stated: float) -> ast.expr | None:
-    """The longest ending of the line that, without its words, is a sum with about this result."""
+    """The longest ending of the line that, without its words, gives about this result."""
     tokens = re.findall(rf"{NUMBER}|[-+*/()]", line)[-60:]
     for start in range(len(tokens)):
         with suppress(SyntaxError, KeyError, ArithmeticError):
             tree = ast.parse(" ".join(tokens[start:]), mode="eval").body
-            if isinstance(tree, ast.BinOp) and isclose(_value(tree), stated, rel_tol=SLIP):
+            if isinstance(tree, ast.BinOp) and isclose(_value(tree), stated, rel_tol=TOLERANCE):
                 return tree
     return None
 
@@ -119,14 +119,14 @@ class Step(NamedTuple):
 
 
 class _Next(Exception):
-    """The sum that no tool has done yet."""
+    """The calculation that no tool has done yet."""
 
 
-def next_step(working: str, results: Sequence[str]) -> Step | None:
-    """Where the working stands, given the tools' results so far.
+def next_step(solution: str, results: Sequence[str]) -> Step | None:
+    """Where the solution stands, given the tools' results so far.
 
-    A tool's result replaces the model's own figure in the sums that follow. None means that there
-    is nothing to follow: no sums, or a result that is not the sum's.
+    A tool's result replaces the model's own figure in later calculations. None means that there
+    is nothing to follow: no calculations, or a result that does not belong to them.
     """
     unused = list(results)
     corrected: dict[float, float] = {}
@@ -138,12 +138,12 @@ def next_step(working: str, results: Sequence[str]) -> Step | None:
         verb, sign, operation = OPERATIONS[type(node.op)]
         if not unused:
             raise _Next(f"Next I {verb}: {a:.15g} {sign} {b:.15g}.", (a, b))
-        if not isclose(returned := float(unused.pop(0)), operation(a, b), rel_tol=SLIP):
+        if not isclose(returned := float(unused.pop(0)), operation(a, b), rel_tol=TOLERANCE):
             raise ValueError(returned)
         return returned
 
     try:
-        for tree, stated in sums(working):
+        for tree, stated in calculations(solution):
             corrected[stated] = last = result(tree)
     except _Next as step:
         return Step(*step.args)
@@ -151,5 +151,5 @@ def next_step(working: str, results: Sequence[str]) -> Step | None:
         return None
     if unused or not corrected:
         return None
-    slip = "" if isclose(stated, last) else f" The result is {last:.15g}, not {stated:.15g}."
-    return Step(f"That is all I need.{slip}")
+    correction = "" if isclose(stated, last) else f" The result is {last:.15g}, not {stated:.15g}."
+    return Step(f"That is all I need.{correction}")

@@ -1,23 +1,23 @@
-"""Reading the sums out of the model's working."""
+"""Reading the calculations out of the model's solution."""
 
 import random
 
 import pytest
 
-from agentsteps.models.embedded.working import next_step
+from agentsteps.models.embedded.word_problems import needs_solution, next_step
 
 
-def follow(working):
-    """The sums that a perfect tool is asked to do, and the closing hint."""
+def follow(solution):
+    """The calculations that a perfect tool is asked to do, and the closing hint."""
     asked, results = [], []
-    while (step := next_step(working, results)) and step.operands:
+    while (step := next_step(solution, results)) and step.operands:
         asked.append(step.hint.partition(": ")[2].removesuffix("."))
         results.append(str(eval(asked[-1])))
     return asked, step and step.hint
 
 
 @pytest.mark.parametrize(
-    ("working", "expected"),
+    ("solution", "expected"),
     [
         ("3 pages/friend \u00d7 2 friends = 6 pages", ["3 * 2"]),
         ("2. In 4 weeks: $1,200/week * 4 = $4,800.", ["1200 * 4"]),
@@ -30,11 +30,11 @@ def follow(working):
         ("10 / 0 = 0", []),
     ],
 )
-def test_sums_are_found_however_they_are_written(working, expected):
-    assert follow(working)[0] == expected
+def test_calculations_are_found_however_they_are_written(solution, expected):
+    assert follow(solution)[0] == expected
 
 
-def test_a_tools_result_replaces_a_slip():
+def test_a_tools_result_replaces_a_mistake():
     asked, hint = follow("847 * 36 = 30592, and 30592 + 8 = 30600")
 
     assert asked == ["847 * 36", "30492 + 8"]
@@ -42,7 +42,7 @@ def test_a_tools_result_replaces_a_slip():
 
 
 @pytest.mark.parametrize("result", ["Error: no", "99", "nan"])
-def test_the_model_takes_over_when_a_result_is_not_the_sums(result):
+def test_the_model_takes_over_when_a_result_is_unexpected(result):
     assert next_step("2 * 3 = 6 and 6 + 1 = 7", [result]) is None
 
 
@@ -52,3 +52,16 @@ def test_any_text_can_be_followed_to_an_end():
     for _ in range(500):
         asked, _ = follow("".join(draw.choices(pieces, k=30)))
         assert len(asked) < 15
+
+
+@pytest.mark.parametrize(
+    ("question", "needed"),
+    [
+        ("A crate holds 24 jars. How many jars do 9 full crates hold in all?", False),
+        ("Add 8 and 9, multiply that by 3, and subtract 1.", False),
+        ("I had 24 jars, sold half, and bought 9. How many now?", True),
+        ("We divide 30 sweets among 5 children, and each eats 2. How many are left?", True),
+    ],
+)
+def test_only_a_question_that_needs_planning_gets_a_solution(question, needed):
+    assert needs_solution(question) == needed
