@@ -1,4 +1,4 @@
-"""One run of a graph. However it ends, the thread is left fit to go on."""
+"""One run of a graph. However it ends, the thread stays usable."""
 
 import asyncio
 from contextlib import suppress
@@ -108,7 +108,7 @@ async def run(
 
 
 async def _readable_state(built: Built, thread: str, first: str) -> tuple[StateSnapshot, bool]:
-    """Take back this run's last updates, if LangGraph saved them but cannot read them again."""
+    """Roll back this run's last updates, if LangGraph saved them but cannot read them again."""
     checkpoints, config = Checkpoints(built.database, thread), built.config(thread)
     latest = await asyncio.to_thread(checkpoints.latest, 2)
     for last in [None, *(checkpoint.id for checkpoint in latest if checkpoint.id >= first)]:

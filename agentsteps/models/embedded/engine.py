@@ -86,18 +86,6 @@ class _Abandoned(Exception):
     """Nobody is waiting for this text any more."""
 
 
-@contextmanager
-def _loading() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # the runtime's errors share no class
-        raise ExplainedError(
-            f"The embedded model did not load ({error}). It needs 3.5 GB of free memory, and "
-            f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
-            f"{weights.model_folder()} to have it fetched again, or {weights.ALTERNATIVES}."
-        ) from error
-
-
 class Engine:
     """One copy of the model, loaded on first use, which serves one request at a time."""
 
@@ -156,11 +144,22 @@ class Engine:
         encode = self._tokenizer.tokenize_str
         return [token for part in text.split(BREAK) for token in encode(part, parse_special=True)]
 
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # the runtime's errors share no class
+            self._context_tokens = 0  # so that the next request loads it again
+            raise ExplainedError(
+                f"The embedded model did not load ({error}). It needs 3.5 GB of free memory, and "
+                f"more if LLM_CONTEXT_TOKENS is raised. If there is enough, delete "
+                f"{weights.model_folder()} to have it fetched again, or {weights.ALTERNATIVES}."
+            ) from error
+
     def _load(self, context_tokens: int) -> None:
         runtime, capacity = weights.engine_library(), context_tokens + PREAMBLE_TOKENS + BATCH
         vars(self).pop("_network", None)  # there may be no memory for two
-        self._context_tokens = 0
-        with _loading():
+        with self._loading():
             self.encode("")
             self._network = Network(runtime, weights.model_folder(), capacity)
         self._context_tokens = context_tokens
@@ -194,7 +193,7 @@ class Engine:
                 written += 1
                 bias[decode.END] = request.brevity  # not before, or a reply could be empty
                 yield self._tokenizer.decode_bytes([token])
-                with _loading():
+                with self._loading():
                     self._network.prepack_a_part()
 
         for piece in decode.until_stop(pieces(), request.stop):

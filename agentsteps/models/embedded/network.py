@@ -76,8 +76,9 @@ class Network:
 
         It takes seconds, so it is done a part at a time, once the first token is out.
         """
-        if (next_part := self._prepacked) < len(self._parts):
-            self._parts[next_part] = self._open(self._files[next_part], prepack=True)
+        if (number := self._prepacked) < len(self._parts):
+            self._parts[number] = None  # frees its memory first
+            self._parts[number] = self._open(self._files[number], prepack=True)
             self._prepacked += 1
 
     def read(self, tokens: Sequence[int], wanted: int = 1) -> np.ndarray:
