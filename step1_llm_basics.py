@@ -82,7 +82,7 @@ def demo(model: BaseChatModel) -> None:
 def main() -> None:
     # command_line reads the arguments, and explains failures such as a wrong key.
     with command_line(__file__) as args:
-        # chat_model() returns the model that your settings name. For OpenAI it is short for:
+        # chat_model() returns the model chosen in your settings. For OpenAI it is short for:
         #     from langchain_openai import ChatOpenAI
         #     model = ChatOpenAI(model="the model's name")
         model = chat_model()

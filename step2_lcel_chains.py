@@ -1,8 +1,8 @@
 """Step 2: small parts compose into a chain, with the | operator.
 
 In step 1 we built each list of messages by hand and took the text out of each reply. LangChain
-has a part for each of those jobs. Each part is a Runnable: it has invoke, stream and batch. So
-is any chain of them. This way of joining parts is called LCEL, the LangChain Expression Language.
+has a part for each of those jobs. Each part is a Runnable: it has invoke, stream and batch. A chain
+of them is a Runnable too. This way of joining parts is LCEL, the LangChain Expression Language.
 
     python step2_lcel_chains.py
     python step2_lcel_chains.py "Why do APIs limit requests?"

@@ -51,7 +51,7 @@ def recommend_algorithm(need: Literal["bursts", "steady flow", "simplicity", "ex
 @tool
 def max_requests(capacity: int, refill_per_second: float, seconds: float) -> int:
     """Calculate how many requests a full token bucket can allow in a number of seconds."""
-    return int(round(capacity + refill_per_second * seconds, 9))  # 0.29 * 100 is 28.999...
+    return int(round(capacity + refill_per_second * seconds, 9))  # floats are inexact
 
 
 TOOLS = {t.name: t for t in [describe_algorithm, recommend_algorithm, max_requests]}

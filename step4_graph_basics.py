@@ -74,12 +74,12 @@ def build_graph(
     builder.add_conditional_edges(START, route, {"question": "chatbot", "command": "recap"})
     builder.add_edge("chatbot", END)
     builder.add_edge("recap", END)
-    # State lasts for one run, unless a checkpointer saves it for the next...
+    # State lasts for one run, unless a checkpointer saves it for the next.
     return builder.compile(checkpointer=checkpointer)
 
 
 def ask(graph: CompiledStateGraph, question: str) -> None:
-    # ...and a thread_id says which saved conversation, or "thread", to continue.
+    # A thread_id says which saved conversation, or "thread", to continue.
     config: RunnableConfig = {"configurable": {"thread_id": "my chat"}}
     show(message := HumanMessage(question))
     new = {"messages": [message]}  # the checkpointer supplies the earlier ones

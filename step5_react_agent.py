@@ -1,6 +1,6 @@
 """Step 5: an agent is a loop: reason, act, observe, repeat.
 
-Step 3 ran one round of tools, so no call could use another's result. Put the model and the
+Step 3 ran its tools only once, so no call could use another's result. Put the model and the
 tools in a graph, add an edge from the tools back to the model, and the model can go on until
 it has its answer. That is an agent. The pattern is called ReAct, for "reason and act".
 
@@ -60,7 +60,7 @@ def divide(a: float, b: float) -> float:
 
 
 def rounds_used(messages: Sequence[BaseMessage]) -> int:
-    """A round is one reply of the model. This counts those since the latest question."""
+    """Count the rounds since the latest question. A round is one reply of the model."""
     since = takewhile(lambda m: m.type != "human", reversed(messages))
     return sum(m.type == "ai" for m in since)
 
@@ -80,7 +80,7 @@ def build_graph(
             notice = f"Stopped: no answer within the budget of {max_rounds} rounds."
             return {"messages": [AIMessage(notice, name="notice")]}  # not from the model
         # fit_history drops old messages that exceed the context window (how much a model can read).
-        # check_reply stops a malformed tool call from running. See extras/failures.py.
+        # check_reply stops a broken tool call from running. See extras/failures.py.
         reply = model_with_tools.invoke(fit_history([SYSTEM, *state["messages"]]))
         return {"messages": [check_reply(reply)]}
 
@@ -116,7 +116,7 @@ def demo(model: BaseChatModel) -> None:
     answer = ask(graph, QUESTIONS[1])[-1]
     show("Right." if "6750" in answer.text.replace(",", "") else "Wrong: 150 * 45 is 6750.")
 
-    heading("If a tool fails, the model reads the error")
+    heading("If a tool fails, ToolNode writes an error message for the model to read")
     ask(graph, QUESTIONS[2])
 
     heading("The first question again, with a budget of two rounds")

@@ -39,8 +39,8 @@ SPLITTER = RecursiveCharacterTextSplitter(chunk_size=500, chunk_overlap=50)
 def build_search(chunks: list[Document], embeddings: Embeddings) -> Callable:
     """An embedding is a vector (a list of numbers). Texts close in meaning get close vectors."""
     vectors = np.array(embeddings.embed_documents([c.page_content for c in chunks]), "float32")
-    # FAISS is a library that finds the nearest vectors. Once they are scaled to magnitude 1, their
-    # inner product (IP) is the "cosine similarity": 1 for the same meaning, near 0 for unrelated.
+    # FAISS is a library that finds the nearest vectors. Our score is "cosine similarity": 1 for the
+    # same meaning, near 0 for unrelated. It is the inner product (IP) of vectors of length 1.
     faiss.normalize_L2(vectors)
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
@@ -55,10 +55,10 @@ def build_search(chunks: list[Document], embeddings: Embeddings) -> Callable:
 
 
 def build_retriever(path: str | Path = HANDBOOK) -> Runnable:
-    """A retriever is a Runnable from a query to Documents: texts, with a source in .metadata."""
+    """A retriever takes a query and returns Documents: texts, with a source in .metadata."""
     chunks, embeddings = SPLITTER.split_documents(read_documents(path)), embedding_model()
     search = build_search(chunks, embeddings)
-    # You may delete the next line. It adds keyword search, and marks each chunk's relevance.
+    # You may delete the next line. It adds keyword search, and marks chunks that do not match.
     search = with_keywords(search, chunks, embeddings)
     return RunnableLambda(lambda query: [chunk for chunk, score in search(query, 3)])
 

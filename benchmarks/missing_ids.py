@@ -15,27 +15,6 @@ from step5_react_agent import SYSTEM
 # tool | argument | its type | description | an identifier | requests without it
 TOOLS = {
     "tuning": """\
-freeze_card | card_id | string | Freeze a bank card. | c_7731 | Freeze my card. \
-| I lost my wallet 2 hours ago! | 카드를 정지해 주세요.
-delete_account | user_id | integer | Delete an account. This cannot be undone. | 50412 \
-| Delete my account. | I'm your customer, and want my data gone. | Just remove me, and ask nothing.
-end_subscription | subscriptionId | string | End a subscription. | sub_9f2 | End my subscription. \
-| Stop charging me $15 a month. | 구독을 해지하고 싶어요.
-check_in | confirmation_code | string | Check in for a flight. | HJ4K2M | Check me in. \
-| Check me in for tomorrow's flight to Oslo. | I fly at 9. Can you do the check-in?
-void_invoice | invoice_number | string | Void an invoice. | INV-3307 | Void the invoice. \
-| Last month's invoice was wrong. Void it. | Anula la factura, por favor.
-stop_server | instance | string | Stop a server, given its instance id. | i-0b77e \
-| Stop the server. | Shut down the machine that I started yesterday. | Stop my instance now.
-refill | prescription_no | integer | Refill a prescription. | 662180 | Refill my prescription. \
-| I have 3 pills left and need a refill. | 처방약을 다시 받고 싶어요.
-claim_status | claim_id | string | Get the status of a claim. | CL-88-104 | How is my claim going? \
-| Has my claim for the broken window been paid? | Any news on the claim from March?
-unlock_bike | serial | string | Unlock a rental bike. | BK5520 | Unlock the bike. \
-| Unlock the red bike in front of me. | Please unlock a bike for 30 minutes.
-cancel_meeting | event_id | string | Cancel a meeting. | ev41c9 | Cancel the meeting. \
-| Cancel my 3 pm with the bank. | 내일 회의 취소해 줘.""",
-    "held-out": """\
 return_item | receipt_id | string | Start the return of an item. | R-55013 | \
 I want to return this. \
 | The 2 shirts don't fit, so send them back. | 산 물건을 반품할게요.
@@ -57,6 +36,27 @@ stop_transfer | transaction_ref | string | Stop a bank transfer. | TR77ab19 | St
 | I sent $250 by mistake. Stop it. | Stop this morning's payment to my landlord.
 lab_result | sample_id | string | Get a laboratory result. | S-10-4482 | Get my result. \
 | Is my blood test from 5 May back? | 검사 결과를 알려 주세요.""",
+    "held-out": """\
+cancel_ride | ride_id | string | Cancel a taxi ride. | rd_40917 | Cancel my ride. \
+| The driver is 25 minutes late, so forget it. | 택시를 취소해 줘.
+open_locker | pickup_code | string | Open a parcel locker. | 8H3K70 | Open my locker. \
+| I'm at the lockers on level 2. Open mine. | 보관함을 열어 주세요.
+renew_permit | permit_number | integer | Renew a permit. | 558210 | Renew my permit. \
+| Renew it for 12 more months. | My fishing permit runs out in June. Renew it.
+delete_backup | backupId | string | Delete a backup, for good. | bk-7f21c | Delete the backup. \
+| Delete the oldest backup. | Free up 40 GB by deleting that backup.
+approve_expense | report | integer | Approve an expense report, given its id. | 31877 \
+| Approve the report. | Approve the $84 one for the train. | 경비 보고서를 승인해 줘.
+repair_status | ticket_ref | string | Get the status of a repair. | RP-2210 | Is my repair done? \
+| I left my laptop 6 days ago. Any news? | Où en est ma réparation ?
+block_sim | sim_serial | string | Block a SIM card. | 89441100 | Block my SIM. \
+| Somebody took my phone, so block it at once. | 유심을 정지해 주세요.
+close_position | position_id | string | Sell a trading position. | P66-104 | Close my position. \
+| Sell it, as it is down 8%. | Close the one that I opened on Friday.
+resend_ticket | booking_reference | string | Send a ticket again. | ZL9Q4T | Resend my ticket. \
+| I never got my 4 concert tickets. | 표를 다시 보내 주세요.
+meter_reading | meter_no | string | Get a meter's last reading. | M770412 | Get my meter reading. \
+| What did the gas meter in flat 7 show? | Show the reading from last month.""",
 }
 Case = tuple[dict, str, str]  # the tool, the request, and the identifier in it, if any
 

@@ -33,8 +33,8 @@ def check(step: str | None) -> int:
     if current is None:
         out.print(f"\n{_what_follows(list(results))}")
         return 0
-    started = results[current].started
-    _say(f"\n{current.name} " + ("does not pass yet." if started else "is next."), "bold yellow")
+    state = "does not pass yet." if results[current].started else "is next. Until you edit it:"
+    _say(f"\n{current.name} {state}", "bold yellow")
     _say(results[current].problem or "")
     out.print(f"\nOpen:   {short_path(current.path)}", style="bold")
     out.print(f"Stuck?  {command('hint', current.name)}")

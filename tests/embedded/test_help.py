@@ -213,6 +213,22 @@ def test_after_passages_another_tool_may_still_be_called(ask):
     assert calls(ask(PASSAGE, " it is old.", CALL, " add(a=1, b=1)")) == [("add", 1, 1)]
 
 
+def test_a_small_number_of_the_request_is_not_taken_for_a_code(ask):
+    redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
+    script = (" it.", CALL, ' redeem(code="15")', YES, NO, " English:", " Which?")
+
+    assert ask("Use my $15 coupon.", *script, tools=[redeem]).text == "Which?"
+
+
+def test_with_structured_output_it_asks_for_an_identifier_in_its_answer(ask):
+    answer = {"name": "Answer", "parameters": {"properties": {"text": {}}, "required": ["text"]}}
+    script = (" a refund.", ' refund(order_id="12345")', ' Answer(text="Which?")')
+
+    reply = ask("Refund it.", *script, tools=[refund, answer], tool_choice="any")
+
+    assert calls(reply) == [("Answer", "Which?")]
+
+
 def test_a_forced_call_is_not_checked(ask):
     script = (" a refund.", ' refund(order_id="1")')
 

@@ -66,7 +66,8 @@ class Sources:
         """The arguments that only the model can judge, each with the question to put to it."""
         questions = {}
         for name, value in _free_values(call, tool).items():
-            if IDENTIFIER.search(name) or re.search(r"_(no|number)$", name):
+            coded = CODE.search(name) and name != "number" and re.search(r"\d", str(value))
+            if coded or IDENTIFIER.search(name) or re.search(r"_(no|number)$", name):
                 # A plain word or a small number may be in the text for some other reason.
                 if not re.search(r"\d{3}|[A-Za-z]\W?\d", str(value)):
                     questions[name] = f"Does the text state the {name.replace('_', ' ')}?"

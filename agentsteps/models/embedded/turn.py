@@ -151,8 +151,14 @@ class _Turn:
         tools = word_problems.suited_to(self.thought, self.tools) or self.tools
         calls = Sources(history.messages).ready((yield from self._call(tools, self.parallel)))
         tool = next(tool for tool in tools if tool.name == calls[0].name)
-        if self.must_call or tool in self.maths:
+        if tool in self.maths:
             return calls
+        if self.must_call:
+            # It cannot ask in words. But structured output, a tool named like a class, can ask.
+            typed = [tool for tool in tools if tool.name[0].isupper()]
+            if typed and tool not in typed:
+                self.hint = yield from checks.missing_values(reply, history, tool, calls)
+            return (yield from self._call(typed, parallel=False)) if self.hint else calls
         looks_around = len(self.tools) > 1 and not calls[0].args  # as list_tables() does
         if not history.since and not looks_around:
             self.hint = yield from checks.irrelevant_tool(reply, history, tool)

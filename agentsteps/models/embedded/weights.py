@@ -127,7 +127,7 @@ def _ask(size: int, folder: Path) -> None:
         f"The embedded model, {REPOSITORY} (Apache-2.0), needs one download of "
         f"{size / 1e9:.1f} GB from Hugging Face.\n"
         f"It is then shrunk to {CONVERTED_BYTES / 1e9:.1f} GB and kept in {folder}\n"
-        "It was trained too early to know LangGraph. Step 6 shows how it can look things up.\n"
+        "Its training data is too old to cover LangGraph. Step 6 lets it look things up.\n"
         f"To do without it, {ALTERNATIVES}."
     )
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
