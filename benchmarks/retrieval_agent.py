@@ -25,7 +25,7 @@ REFUSAL = re.compile(
     r"(say|said|state|specif|mention|provide|contain|give|find|found|include|name|list|tell|detail)"
     r"|no (\w+ )?(information|mention|details)"
 )
-READ = 5  # so many of each kind have been read, and so are not held out
+READ = 35  # so many of each kind have been read, and so are not held out
 Case = tuple[str, Question]
 
 

@@ -204,9 +204,10 @@ def test_passages_that_hold_the_answer_are_read_once_with_no_tools_in_sight(ask)
 
 def test_after_passages_that_do_not_answer_it_may_search_again(ask):
     again = ask(PASSAGE, NO, " not it.", CALL, ' forecast(city="hall")', tools=[forecast])
-    given_up = ask(PASSAGE, NO, " not it.", ANSWER, "They do not say.", tools=[forecast])
+    ask(PASSAGE, NO, " not it.", ANSWER, " English:", " ...", tools=[forecast])
 
-    assert (calls(again), given_up.text) == ([("forecast", "hall")], "They do not say.")
+    assert calls(again) == [("forecast", "hall")]
+    assert ask.prompts[-1].endswith("do not say, so I tell the user that.\nAnswer in English:")
 
 
 def test_after_passages_another_tool_may_still_be_called(ask):
@@ -218,6 +219,13 @@ def test_a_small_number_of_the_request_is_not_taken_for_a_code(ask):
     script = (" it.", CALL, ' redeem(code="15")', YES, NO, " English:", " Which?")
 
     assert ask("Use my $15 coupon.", *script, tools=[redeem]).text == "Which?"
+
+
+def test_a_description_of_a_code_is_not_taken_for_one(ask):
+    redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
+    script = (" it.", CALL, ' redeem(code="code_of_my_coupon")', YES, " English:", " Which?")
+
+    assert ask("Use my coupon.", *script, tools=[redeem]).text == "Which?"
 
 
 def test_with_structured_output_it_asks_for_an_identifier_in_its_answer(ask):

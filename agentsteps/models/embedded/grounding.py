@@ -16,7 +16,7 @@ PLACEHOLDER = re.compile(r"(?i)^(|<.*>|unknown|none|(not|your|user)_\w+|\S*(123|
 
 
 def _looks_made_up(name: str, value: Any) -> bool:
-    coded = CODE.search(name) and re.search(r"\d{3}|[A-Za-z]\d", str(value))
+    coded = CODE.search(name) and re.search(r"\d{3}|[A-Za-z]\d|_", str(value))
     return bool(
         coded
         or (isinstance(value, str) and PLACEHOLDER.search(value))

@@ -77,15 +77,17 @@ class _Turn:
     def take(self) -> Chunks[list[Call]]:
         reply, history = self.reply, self.history
         found = passages.just_found(history)
-        ruled_out = yield from checks.restriction(reply, history)
-        # If the only tool has found the answer, there is nothing to think about.
-        settled = found and len(self.tools) == 1 and not self.must_call
-        settled = settled and (yield from passages.hold_the_answer(reply, history))
+        doubt, settled = (yield from checks.restriction(reply, history)), False
+        if found and len(self.tools) == 1 and not self.must_call:
+            # If the only tool has found the answer, there is nothing to think about.
+            settled = yield from passages.hold_the_answer(reply, history)
+            if not settled and "?" in history.question:  # it would answer from memory
+                doubt = doubt or "The documents do not say, so I tell the user that."
         if not settled and (calls := (yield from self._decide())):
             yield AIMessageChunk(content=self.thought)
             return calls
-        if ruled_out and not self.hint:
-            self.thought, self.hint = "", ruled_out
+        if doubt and not self.hint:
+            self.thought, self.hint = "", doubt
         if found and not self.hint:
             prompt = side_prompt(passages.answer_prompt(history))
             yield from reply.say(brevity=BREVITY_WITH_TOOLS, **prompt)
