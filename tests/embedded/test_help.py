@@ -191,6 +191,12 @@ def test_the_model_judges_a_value_that_may_only_be_put_another_way(ask):
     assert not calls(ask("날씨는?", *script, NO, " 어디요?", tools=[forecast]))
 
 
+def test_a_name_from_nowhere_is_questioned_in_a_later_call_too(ask):
+    script = (" done.", CALL, ' forecast(city="Paris")', NO, " English:", " Which city?")
+
+    assert ask(history("Done."), *script, tools=[forecast]).text == "Which city?"
+
+
 PASSAGE = history("[hall.txt] It is old. " * 20, question="Who built it?")
 
 

@@ -35,9 +35,11 @@ def missing_values(
 ) -> Chunks[str]:
     sources = Sources(history.messages)
     missing = [name for call in calls for name in sources.made_up(call, tool)]
-    if not missing and not history.since:
+    if not missing:
         said = " ".join(m.text for m in history.messages if m.type in ("human", "tool"))[-QUOTED:]
         for name, check in sources.in_doubt(calls[0], tool).items():
+            if history.since and not isinstance(calls[0].args[name], str):
+                continue  # a later call's number may be one that the model has calculated
             if (yield from _odds_of_yes(reply, f'Text: "{said}"\n{check}')) < 0:
                 missing.append(name)
     names = " or ".join(dict.fromkeys(missing))

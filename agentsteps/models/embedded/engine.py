@@ -213,7 +213,8 @@ class Engine:
         name = hashlib.sha256(repr(preamble).encode()).hexdigest()[:16]
         saved = weights.model_folder() / f"guide-{name}.npy"
         if not saved.exists():
-            err.print("The embedded model is reading its guide to tools (once).", style="dim")
+            note = "The embedded model is reading its guide to tools (once, up to a minute)."
+            err.print(note, style="dim")
         with suppress(OSError, ValueError, EOFError):  # missing, or cut short
             return self._network.restore(preamble, np.load(saved))
         self._network.read(self._read_all_but_last_batch(preamble))

@@ -145,6 +145,7 @@ def _download(folder: Path) -> None:
     from huggingface_hub import hf_hub_url
     from huggingface_hub.file_download import http_get  # hf_hub_download would start again
 
+    err.print("Downloading the embedded model.")
     folder.mkdir(exist_ok=True)
     for name, size in FILES.items():
         url, arrived = hf_hub_url(REPOSITORY, name, revision=REVISION), _arrived(folder / name)
