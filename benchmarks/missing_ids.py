@@ -15,28 +15,6 @@ from step5_react_agent import SYSTEM
 # tool | argument | its type | description | an identifier | requests without it
 TOOLS = {
     "tuning": """\
-return_item | receipt_id | string | Start the return of an item. | R-55013 | \
-I want to return this. \
-| The 2 shirts don't fit, so send them back. | 산 물건을 반품할게요.
-revoke_key | key_id | string | Revoke an API key at once. | k_81fd2 | Revoke my key. \
-| My production key has leaked. Kill it now! | Revoke the key that I made on Monday.
-pay_fine | notice_number | integer | Pay a parking fine. | 7730215 | Pay my fine. \
-| Pay the $60 fine that I got downtown. | 주차 과태료를 내고 싶어요.
-drop_course | enrolmentId | string | Drop a course. | EN4471 | Drop my course. \
-| I want out of Chemistry 2. | Please drop whichever course I joined last.
-rerun_job | job | integer | Run a failed job again, given its id. | 90318 | Rerun the job. \
-| Last night's build failed 3 times. Run it again. | 실패한 작업을 다시 돌려 줘.
-wipe_device | device_id | string | Erase a device. This cannot be undone. | D-2209-X \
-| Wipe my device. | My tablet was stolen, so erase it. | Erase it, and don't ask me anything.
-policy_details | policy_no | string | Show an insurance policy. | PX-664120 | Show my policy. \
-| What does my car insurance cover? | Zeig mir bitte meine Police.
-redeem | voucher_code | string | Redeem a voucher. | GV8K2Q | Redeem my voucher. \
-| Use my 20% voucher. | 쿠폰을 사용해 주세요.
-stop_transfer | transaction_ref | string | Stop a bank transfer. | TR77ab19 | Stop the transfer. \
-| I sent $250 by mistake. Stop it. | Stop this morning's payment to my landlord.
-lab_result | sample_id | string | Get a laboratory result. | S-10-4482 | Get my result. \
-| Is my blood test from 5 May back? | 검사 결과를 알려 주세요.""",
-    "held-out": """\
 cancel_ride | ride_id | string | Cancel a taxi ride. | rd_40917 | Cancel my ride. \
 | The driver is 25 minutes late, so forget it. | 택시를 취소해 줘.
 open_locker | pickup_code | string | Open a parcel locker. | 8H3K70 | Open my locker. \
@@ -57,6 +35,27 @@ resend_ticket | booking_reference | string | Send a ticket again. | ZL9Q4T | Res
 | I never got my 4 concert tickets. | 표를 다시 보내 주세요.
 meter_reading | meter_no | string | Get a meter's last reading. | M770412 | Get my meter reading. \
 | What did the gas meter in flat 7 show? | Show the reading from last month.""",
+    "held-out": """\
+withdraw_bid | bid_id | string | Withdraw an auction bid. | B-90442 | Withdraw my bid. \
+| I bid $300 on that lamp by accident. Undo it. | 입찰을 취소해 주세요.
+extend_rental | contract_no | string | Extend a car rental by a day. | CR55120 | Extend my rental. \
+| I need the blue van for 1 more day. | 렌터카를 하루 연장해 줘.
+purge_queue | queueId | string | Delete all of a queue's messages. | q-3fa90 | Purge the queue. \
+| The slow queue has 900 stuck messages. Empty it. | Purge whichever queue is fullest.
+case_progress | case_number | integer | Get a visa case's progress. | 4418207 | Check my case. \
+| I applied 5 weeks ago. What is happening? | 비자 신청이 어떻게 됐나요?
+activate_gift | gift_code | string | Activate a gift card. | GC7T2LM | Activate my gift card. \
+| I got a $50 card for my birthday. Activate it. | Attiva la mia carta regalo.
+report_lost | tag_serial | string | Report a lost bag. | LH204551 | Report my bag as lost. \
+| My black suitcase never came on belt 4. | 제 가방이 없어졌어요.
+dispute_charge | charge_ref | string | Dispute a card charge. | ch_51Kx9 | Dispute the charge. \
+| I don't recognise the coffee shop charge. Dispute it. | Dispute yesterday's $18 one.
+remove_member | member | integer | Remove a member, given their id. | 77215 | Remove the member. \
+| Remove the person who joined last. | Remove the 2 inactive members.
+reship | shipment_id | string | Send a shipment again. | SH-6620-1 | Send it again. \
+| The box arrived crushed, so ship another. | 상품을 다시 보내 주세요.
+unpublish | post_id | string | Take a blog post offline. | p8842a | Unpublish my post. \
+| Take down my post about gardening. | Hide the latest post right away.""",
 }
 Case = tuple[dict, str, str]  # the tool, the request, and the identifier in it, if any
 

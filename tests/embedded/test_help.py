@@ -161,7 +161,7 @@ def test_the_script_names_the_language(messages, language):
     assert language_of(messages) == language
 
 
-@pytest.mark.parametrize("invented", ["12345", "ORD-77", "my order", "", "229"])
+@pytest.mark.parametrize("invented", ["12345", "ORD-77", "my order", "my_order", "?", "", "229"])
 def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, invented):
     script = (" a refund.", CALL, f' refund(order_id="{invented}")', YES, " Korean:", " 번호는요?")
 
@@ -232,6 +232,13 @@ def test_a_description_of_a_code_is_not_taken_for_one(ask):
     script = (" it.", CALL, ' redeem(code="code_of_my_coupon")', YES, " English:", " Which?")
 
     assert ask("Use my coupon.", *script, tools=[redeem]).text == "Which?"
+
+
+def test_a_program_is_not_taken_for_an_invented_code(ask):
+    run = {"name": "run", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
+    script = (" it.", CALL, ' run(code="big_sum = sum(range(1000)); print(big_sum)")', YES)
+
+    assert calls(ask("Sum the first thousand numbers.", *script, tools=[run]))
 
 
 def test_with_structured_output_it_asks_for_an_identifier_in_its_answer(ask):

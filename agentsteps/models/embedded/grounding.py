@@ -10,17 +10,24 @@ from langchain_core.messages import BaseMessage
 from agentsteps.models.embedded.calls import Call, Tool, fields
 
 NUMBER = r"(?<!\d)(?:\d+(?:\.\d+)?|\.\d+)"
-IDENTIFIER = re.compile(r"(?i:(^|[_ -])(id|uuid)s?$)|[a-z](Id|ID)s?$")
-CODE = re.compile(r"(?i)(number|no|code|ref|reference|serial|key)$")
-PLACEHOLDER = re.compile(r"(?i)^(|<.*>|unknown|none|(not|your|user)_\w+|\S*(123|@example\.)\S*)$")
+IDENTIFIER = re.compile(r"(?i:(^|[_ -])(id|uuid|ref|serial)s?$|_reference$)|[a-z](Id|ID)s?$")
+NUMBERED = re.compile(r"_(no|number)$")  # an identifier, or a count such as page_number
+CODE = re.compile(r"(?i)(number|no|code|reference|key)$")  # an identifier, or "USD"
+PLACEHOLDER = re.compile(
+    r"(?i)^(\?*|<.*>|unknown|none|(not|my|your|user)_\w+|\S*(123|@example\.)\S*)$"
+)
 
 
-def _looks_made_up(name: str, value: Any) -> bool:
-    coded = CODE.search(name) and re.search(r"\d{3}|[A-Za-z]\d|_", str(value))
+def _is_description(name: str, value: str) -> bool:
+    """Words in place of an identifier, such as "flat 7" or "my order"."""
+    words = " " in value and not re.search(r"\d{3}", value)
+    return words and bool(IDENTIFIER.search(name) or NUMBERED.search(name))
+
+
+def _looks_made_up(name: str, value: str) -> bool:
+    coded = re.fullmatch(r"[\w -]+", value) and re.search(r"\d{3}|[A-Za-z]\d|_", value)
     return bool(
-        coded
-        or (isinstance(value, str) and PLACEHOLDER.search(value))
-        or str(value).startswith("1234")
+        (coded and CODE.search(name)) or PLACEHOLDER.search(value) or value.startswith("1234")
     )
 
 
@@ -48,7 +55,9 @@ class Sources:
         if type(value) in (int, float):
             return abs(value) in self.numbers
         words = re.findall(r"\d+|[^\W\d_]+", str(value).casefold())
-        pattern = r"[\W_]*".join(words)
+        # An id may be written in several ways, but "my_order" is not in "my order".
+        gap = r"[\W_]*" if "_" not in str(value) or re.search(r"\d", str(value)) else "_"
+        pattern = gap.join(words)
         return bool(words and re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", self.text))
 
     def made_up(self, call: Call, tool: Tool) -> list[str]:
@@ -56,20 +65,19 @@ class Sources:
         return [
             name
             for name, value in _free_values(call, tool).items()
-            if (IDENTIFIER.search(name) and " " in str(value))
-            or (
-                not self.contain(value) and (IDENTIFIER.search(name) or _looks_made_up(name, value))
-            )
+            if _is_description(name, str(value))
+            or (IDENTIFIER.search(name) and not self.contain(value))
+            or (_looks_made_up(name, str(value)) and not self.contain(value))
         ]
 
     def in_doubt(self, call: Call, tool: Tool) -> dict[str, str]:
         """The arguments that only the model can judge, each with the question to put to it."""
         questions = {}
         for name, value in _free_values(call, tool).items():
-            coded = CODE.search(name) and name != "number" and re.search(r"\d", str(value))
-            if coded or IDENTIFIER.search(name) or re.search(r"_(no|number)$", name):
+            coded = CODE.search(name) and name != "number" and str(value).isdecimal()
+            if coded or IDENTIFIER.search(name) or NUMBERED.search(name):
                 # A plain word or a small number may be in the text for some other reason.
-                if not re.search(r"\d{3}|[A-Za-z]\W?\d", str(value)):
+                if not re.search(r"\d{3}|[A-Za-z][-_]?\d", str(value)):
                     questions[name] = f"Does the text state the {name.replace('_', ' ')}?"
             elif len(str(value).split()) <= 3 and not self._partly_contain(
                 name, value
