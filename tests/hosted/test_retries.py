@@ -110,7 +110,9 @@ def interrupt(arguments, stream, awaited):
     if os.name == "nt":
         pytest.skip("Windows cannot send Ctrl-C to one process")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, *arguments], text=True, **pipes) as program:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    hear = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([sys.executable, *arguments], text=True, **pipes, **hear) as program:
         next(line for line in getattr(program, stream) if awaited in line)
         program.send_signal(signal.SIGINT)
         said = program.stderr.read()
