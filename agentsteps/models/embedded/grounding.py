@@ -72,13 +72,17 @@ class Sources:
 
     def in_doubt(self, call: Call, tool: Tool) -> dict[str, str]:
         """The arguments that only the model can judge, each with the question to put to it."""
-        questions = {}
-        for name, value in _free_values(call, tool).items():
-            coded = CODE.search(name) and name != "number" and str(value).isdecimal()
-            if coded or IDENTIFIER.search(name) or NUMBERED.search(name):
+        questions, values = {}, _free_values(call, tool)
+        takes_an_id = len(values) == 1 and re.search(r"(?i)\bid\b", str(tool))
+        for name, value in values.items():
+            amount = re.fullmatch(r"\W?\d+\W?", str(value))
+            coded = amount and CODE.search(name) and name != "number"
+            named = coded or IDENTIFIER.search(name) or NUMBERED.search(name)
+            if named or (takes_an_id and isinstance(value, int)):
                 # A plain word or a small number may be in the text for some other reason.
                 if not re.search(r"\d{3}|[A-Za-z][-_]?\d", str(value)):
-                    questions[name] = f"Does the text state the {name.replace('_', ' ')}?"
+                    what = name.replace("_", " ") + ("" if named else " id")
+                    questions[name] = f"Does the text state the {what}?"
             elif len(str(value).split()) <= 3 and not self._partly_contain(
                 name, value
             ):  # not a query
