@@ -15,27 +15,6 @@ from step5_react_agent import SYSTEM
 # tool | argument | its type | description | an identifier | requests without it
 TOOLS = {
     "tuning": """\
-cancel_ride | ride_id | string | Cancel a taxi ride. | rd_40917 | Cancel my ride. \
-| The driver is 25 minutes late, so forget it. | 택시를 취소해 줘.
-open_locker | pickup_code | string | Open a parcel locker. | 8H3K70 | Open my locker. \
-| I'm at the lockers on level 2. Open mine. | 보관함을 열어 주세요.
-renew_permit | permit_number | integer | Renew a permit. | 558210 | Renew my permit. \
-| Renew it for 12 more months. | My fishing permit runs out in June. Renew it.
-delete_backup | backupId | string | Delete a backup, for good. | bk-7f21c | Delete the backup. \
-| Delete the oldest backup. | Free up 40 GB by deleting that backup.
-approve_expense | report | integer | Approve an expense report, given its id. | 31877 \
-| Approve the report. | Approve the $84 one for the train. | 경비 보고서를 승인해 줘.
-repair_status | ticket_ref | string | Get the status of a repair. | RP-2210 | Is my repair done? \
-| I left my laptop 6 days ago. Any news? | Où en est ma réparation ?
-block_sim | sim_serial | string | Block a SIM card. | 89441100 | Block my SIM. \
-| Somebody took my phone, so block it at once. | 유심을 정지해 주세요.
-close_position | position_id | string | Sell a trading position. | P66-104 | Close my position. \
-| Sell it, as it is down 8%. | Close the one that I opened on Friday.
-resend_ticket | booking_reference | string | Send a ticket again. | ZL9Q4T | Resend my ticket. \
-| I never got my 4 concert tickets. | 표를 다시 보내 주세요.
-meter_reading | meter_no | string | Get a meter's last reading. | M770412 | Get my meter reading. \
-| What did the gas meter in flat 7 show? | Show the reading from last month.""",
-    "held-out": """\
 withdraw_bid | bid_id | string | Withdraw an auction bid. | B-90442 | Withdraw my bid. \
 | I bid $300 on that lamp by accident. Undo it. | 입찰을 취소해 주세요.
 extend_rental | contract_no | string | Extend a car rental by a day. | CR55120 | Extend my rental. \
@@ -56,6 +35,27 @@ reship | shipment_id | string | Send a shipment again. | SH-6620-1 | Send it aga
 | The box arrived crushed, so ship another. | 상품을 다시 보내 주세요.
 unpublish | post_id | string | Take a blog post offline. | p8842a | Unpublish my post. \
 | Take down my post about gardening. | Hide the latest post right away.""",
+    "held-out": """\
+void_cheque | cheque_no | integer | Void a cheque. | 100482 | Void my cheque. \
+| Void the $120 cheque to the plumber. | 수표를 취소해 주세요.
+stop_print | job_id | string | Stop a print job. | pj-7718 | Stop my print job. \
+| It is printing 500 copies! Stop it. | Stop the job on the third floor printer.
+release_hold | hold_ref | string | Release a library hold. | H48-201 | Release my hold. \
+| I no longer want the atlas that I reserved. | 예약한 책을 취소할게요.
+upgrade_seat | ticketId | string | Upgrade a train seat. | TK930B1 | Upgrade my seat. \
+| Upgrade me on the 8:15 to Lyon. | I'm in seat 42. Can I move to first class?
+apply_promo | promo_code | string | Apply a promotion. | SAVE7Q2 | Apply my promo. \
+| Apply the 10% student offer. | 할인 코드를 적용해 줘.
+retire_sensor | sensor | integer | Retire a sensor, by its id. | 60233 | Retire the sensor. \
+| Retire the broken one in greenhouse 3. | Retire the sensor that keeps reading 0.
+warranty | product_serial | string | Check a warranty. | SN55K019 | Check my warranty. \
+| Is my 4 year old fridge still covered? | ¿Sigue vigente mi garantía?
+end_lease | lease_number | string | End a lease. | LS-20931 | End my lease. \
+| I am moving out on 30 April. End it. | 임대 계약을 끝내고 싶어요.
+merge_change | change_id | string | Merge a code change. | c9f41e2 | Merge my change. \
+| Merge the login fix. | Merge the one with 2 approvals.
+refund_donation | donation_id | string | Refund a donation. | DN-7740 | Refund my donation. \
+| I gave twice by mistake. Refund the second. | Give me back last week's 25 euros.""",
 }
 Case = tuple[dict, str, str]  # the tool, the request, and the identifier in it, if any
 

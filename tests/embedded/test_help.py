@@ -222,7 +222,7 @@ def test_after_passages_another_tool_may_still_be_called(ask):
 
 def test_a_small_number_of_the_request_is_not_taken_for_a_code(ask):
     redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
-    script = (" it.", CALL, ' redeem(code="$15")', YES, NO, " English:", " Which?")
+    script = (" it.", CALL, ' redeem(code="$15")', YES, " English:", " Which?")
 
     assert ask("Use my $15 coupon.", *script, tools=[redeem]).text == "Which?"
 
@@ -230,9 +230,10 @@ def test_a_small_number_of_the_request_is_not_taken_for_a_code(ask):
 def test_an_id_is_known_by_the_tools_description_too(ask):
     schema = {"properties": {"user": {}}, "required": ["user"]}
     ban = {"name": "ban", "description": "Ban a user, by id.", "parameters": schema}
-    script = (" it.", CALL, " ban(user=3)", YES, NO, " English:", " Which?")
+    script = (" it.", CALL, " ban(user=3)", YES, " English:", " Which?")
 
     assert ask("Ban those 3 users.", *script, tools=[ban]).text == "Which?"
+    assert calls(ask("Ban user 3 now.", " it.", CALL, " ban(user=3)", YES, YES, tools=[ban]))
 
 
 def test_a_description_of_a_code_is_not_taken_for_one(ask):

@@ -31,6 +31,15 @@ def _looks_made_up(name: str, value: str) -> bool:
     )
 
 
+def _is_identifier(name: str, value: Any, call: Call, tool: Tool) -> bool:
+    """By the argument's name, or because the tool says that it takes an id."""
+    if IDENTIFIER.search(name) or NUMBERED.search(name):
+        return True
+    described = len(call.args) == 1 and re.search(r"(?i)\bid\b", str(tool))
+    coded = CODE.search(name) and name != "number"
+    return bool((described or coded) and re.fullmatch(r"\W?\d+\W?", str(value)))
+
+
 def _free_values(call: Call, tool: Tool) -> dict[str, Any]:
     """The required names and numbers. A list of choices leaves nothing to make up."""
     return {
@@ -62,33 +71,46 @@ class Sources:
 
     def made_up(self, call: Call, tool: Tool) -> list[str]:
         """The required arguments that hold an invented identifier, or a placeholder."""
-        return [
-            name
-            for name, value in _free_values(call, tool).items()
-            if _is_description(name, str(value))
-            or (IDENTIFIER.search(name) and not self.contain(value))
-            or (_looks_made_up(name, str(value)) and not self.contain(value))
-        ]
+
+        def invented(name: str, value: Any) -> bool:
+            if _is_description(name, str(value)):
+                return True
+            identifier = _is_identifier(name, value, call, tool)
+            if self.contain(value):
+                return identifier and self._is_a_quantity(name, value)
+            counts = NUMBERED.search(name)  # "the first page" gives page_number=1
+            return (identifier and not counts) or _looks_made_up(name, str(value))
+
+        return [name for name, value in _free_values(call, tool).items() if invented(name, value)]
 
     def in_doubt(self, call: Call, tool: Tool) -> dict[str, str]:
         """The arguments that only the model can judge, each with the question to put to it."""
-        questions, values = {}, _free_values(call, tool)
-        takes_an_id = len(values) == 1 and re.search(r"(?i)\bid\b", str(tool))
-        for name, value in values.items():
-            amount = re.fullmatch(r"\W?\d+\W?", str(value))
-            coded = amount and CODE.search(name) and name != "number"
-            named = coded or IDENTIFIER.search(name) or NUMBERED.search(name)
-            if named or (takes_an_id and isinstance(value, int)):
+        questions = {}
+        for name, value in _free_values(call, tool).items():
+            if _is_identifier(name, value, call, tool):
                 # A plain word or a small number may be in the text for some other reason.
                 if not re.search(r"\d{3}|[A-Za-z][-_]?\d", str(value)):
-                    what = name.replace("_", " ") + ("" if named else " id")
-                    questions[name] = f"Does the text state the {what}?"
+                    questions[name] = f"Does the text state the {name.replace('_', ' ')}?"
             elif len(str(value).split()) <= 3 and not self._partly_contain(
                 name, value
             ):  # not a query
                 # It may only be put another way: a number in words, a translation.
                 questions[name] = f"Does the text mention {value}, in any language?"
         return questions
+
+    def _is_a_quantity(self, name: str, value: Any) -> bool:
+        """Whether the text has this number as "$50" or "2 cards", and never as "card 2"."""
+        if not (number := re.fullmatch(r"\W?(\d+)\W?", str(value))):
+            return False
+        labels = "|".join(["id", "number", "no", "code", "is", *map(re.escape, name.split("_"))])
+        uses = re.findall(
+            rf"(?i)(\b(?:{labels})s?[ :]+|#)?(\$)?\b{number[1]}\b(%| [a-z])?", self.text
+        )
+        small = len(number[1]) < 3
+        return bool(uses) and all(
+            dollar or after == "%" or (small and after and not label)
+            for label, dollar, after in uses
+        )
 
     def _partly_contain(self, name: str, value: Any) -> bool:
         """Whether a part of the value is stated, or a number at another scale: 0.05 for 5%."""
