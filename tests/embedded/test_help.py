@@ -161,7 +161,9 @@ def test_the_script_names_the_language(messages, language):
     assert language_of(messages) == language
 
 
-@pytest.mark.parametrize("invented", ["12345", "ORD-77", "my order", "my_order", "?", "", "229"])
+@pytest.mark.parametrize(
+    "invented", ["12345", "ORD-77", "my order", "my_order", "of 2291 euros", "?", "", "229"]
+)
 def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, invented):
     script = (" a refund.", CALL, f' refund(order_id="{invented}")', YES, " Korean:", " 번호는요?")
 

@@ -20,8 +20,8 @@ PLACEHOLDER = re.compile(
 
 def _is_description(name: str, value: str) -> bool:
     """Words in place of an identifier, such as "flat 7" or "my order"."""
-    words = " " in value and not re.search(r"\d{3}", value)
-    return words and bool(IDENTIFIER.search(name) or NUMBERED.search(name))
+    words = " " in value and (re.search("[a-z]{3}", value) or not re.search(r"\d{3}", value))
+    return bool(words and (IDENTIFIER.search(name) or NUMBERED.search(name)))
 
 
 def _looks_made_up(name: str, value: str) -> bool:
