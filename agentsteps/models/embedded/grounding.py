@@ -13,6 +13,7 @@ NUMBER = r"(?<!\d)(?:\d+(?:\.\d+)?|\.\d+)"
 IDENTIFIER = re.compile(r"(?i:(^|[_ -])(id|uuid|ref|serial)s?$|_reference$)|[a-z](Id|ID)s?$")
 NUMBERED = re.compile(r"_(no|number)$")  # an identifier, or a count such as page_number
 CODE = re.compile(r"(?i)(number|no|code|reference|key)$")  # an identifier, or "USD"
+BARE_NUMBER = re.compile(r"\W?(\d+)\W?")  # 50, $50 or 50%
 PLACEHOLDER = re.compile(
     r"(?i)^(\?*|<.*>|unknown|none|(not|my|your|user)_\w+|\S*(123|@example\.)\S*)$"
 )
@@ -37,7 +38,7 @@ def _is_identifier(name: str, value: Any, call: Call, tool: Tool) -> bool:
         return True
     described = len(call.args) == 1 and re.search(r"(?i)\bid\b", str(tool))
     coded = CODE.search(name) and name != "number"
-    return bool((described or coded) and re.fullmatch(r"\W?\d+\W?", str(value)))
+    return bool((described or coded) and BARE_NUMBER.fullmatch(str(value)))
 
 
 def _free_values(call: Call, tool: Tool) -> dict[str, Any]:
@@ -91,16 +92,14 @@ class Sources:
                 # A plain word or a small number may be in the text for some other reason.
                 if not re.search(r"\d{3}|[A-Za-z][-_]?\d", str(value)):
                     questions[name] = f"Does the text state the {name.replace('_', ' ')}?"
-            elif len(str(value).split()) <= 3 and not self._partly_contain(
-                name, value
-            ):  # not a query
-                # It may only be put another way: a number in words, a translation.
+            elif len(str(value).split()) <= 3 and not self._partly_contain(name, value):
+                # Too short for a query. It may only be put another way, such as a translation.
                 questions[name] = f"Does the text mention {value}, in any language?"
         return questions
 
     def _is_a_quantity(self, name: str, value: Any) -> bool:
         """Whether the text has this number as "$50" or "2 cards", and never as "card 2"."""
-        if not (number := re.fullmatch(r"\W?(\d+)\W?", str(value))):
+        if not (number := BARE_NUMBER.fullmatch(str(value))):
             return False
         labels = "|".join(["id", "number", "no", "code", "is", *map(re.escape, name.split("_"))])
         uses = re.findall(
