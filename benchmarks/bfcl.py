@@ -19,6 +19,7 @@ from agentsteps import chat_model
 from benchmarks.scores import Outcome, arguments, read_lines, report
 
 CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
+READ = 15  # so many of each kind have been read, and so are not held out
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 
 
@@ -35,7 +36,7 @@ def read_cases(folder: Path, half: str, count: int) -> list[dict]:
             if int(case["id"].rpartition("_")[2]) % 4 == (0 if half == "tuning" else 2)
         ]
         random.Random(0).shuffle(cases)
-        groups.append(cases[:count])
+        groups.append(cases[READ if half == "held-out" else 0 :][:count])
     return list(chain(*zip(*groups, strict=False)))
 
 

@@ -10,6 +10,14 @@ from step5_react_agent import add, multiply, subtract
 
 YES, NO = (9.0, 0.0), (0.0, 9.0)
 CALL, ANSWER = YES, NO
+# The checks of a call, each by words of its question, with the verdict unless a test gives another.
+CHECKS = {
+    "relevant": ("a step towards", YES),
+    "more": ("need another call", NO),
+    "is_id": ("a unique ID or code", NO),
+    "given": ("If the text does not give it", YES),
+    "mentioned": ("Does the text mention", YES),
+}
 PROBLEM = "An order is 3 mugs at $12 each with a 15% discount. What is the total?"
 SOLUTION = "The mugs cost 3 * $12 = $36.\nThe discount is 15% of $36 = $5.40.\n$36 - $5.40 = $30.60"
 
@@ -28,9 +36,11 @@ def forecast(city: str) -> str:
 def ask(monkeypatch):
     def reply(messages, *script, tools=(add, subtract, multiply), **options):
         script = list(script)
+        verdicts = {words: options.pop(name, usual) for name, (words, usual) in CHECKS.items()}
 
         def complete(request):
-            said = script.pop(0)
+            checked = [verdict for words, verdict in verdicts.items() if words in request.prompt]
+            said = (checked or script).pop(0)
             reply.prompts.append(request.prompt)
             reply.grammar = request.grammar
             if request.choices:
@@ -136,9 +146,38 @@ def test_it_is_asked_whether_a_restriction_applies(ask, verdict, told):
 
 
 def test_a_tool_that_is_surely_no_use_does_not_run(ask):
-    script = (" a map.", CALL, ' forecast(city="Oslo")', NO, " English:", " In Norway.")
+    script = (" a map.", CALL, ' forecast(city="Oslo")', " English:", " In Norway.")
 
-    assert ask("Where is Oslo?", *script, tools=[forecast]).text == "In Norway."
+    assert ask("Where is Oslo?", *script, tools=[forecast], relevant=NO).text == "In Norway."
+
+
+def test_a_doubtful_tool_runs_only_if_it_may_be_the_start_of_a_chain(ask):
+    script, doubt = (" a map.", CALL, ' forecast(city="Oslo")'), (0.0, 2.5)
+
+    assert calls(ask("Oslo?", *script, tools=[forecast, refund], relevant=doubt))
+    assert not calls(ask("Oslo?", *script, " English:", " No.", tools=[forecast], relevant=doubt))
+
+
+@pytest.mark.parametrize(
+    ("again", "cities"),
+    [(["Oslo", "Rome"], ["Oslo", "Rome"]), (["Oslo", "Oslo"], ["Oslo"]), (["Rome"], ["Oslo"])],
+)
+def test_calls_that_leave_out_a_case_are_written_again(ask, again, cities):
+    second = "\nCall:".join(f' forecast(city="{city}")' for city in again)
+    script = (" Oslo.", CALL, ' forecast(city="Oslo")', second)
+
+    reply = ask("Weather in Oslo and Rome?", *script, tools=[forecast], more=YES)
+
+    assert calls(reply) == [("forecast", city) for city in cities]
+    assert reply.text == "First I need Oslo."
+
+
+def test_it_writes_no_more_calls_if_parallel_calls_are_off(ask):
+    script = (" Oslo.", CALL, ' forecast(city="Oslo")')
+
+    reply = ask("Oslo and Rome?", *script, tools=[forecast], more=YES, parallel_tool_calls=False)
+
+    assert calls(reply) == [("forecast", "Oslo")]
 
 
 def test_a_half_hearted_first_call_is_not_made(ask):
@@ -165,9 +204,9 @@ def test_the_script_names_the_language(messages, language):
     "invented", ["12345", "ORD-77", "my order", "my_order", "of 2291 euros", "?", "", "229"]
 )
 def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, invented):
-    script = (" a refund.", CALL, f' refund(order_id="{invented}")', YES, " Korean:", " 번호는요?")
+    script = (" a refund.", CALL, f' refund(order_id="{invented}")', " Korean:", " 번호는요?")
 
-    reply = ask("Refund my order of $2291.", *script, tools=[refund])
+    reply = ask("Refund the order of $2291.", *script, tools=[refund])
 
     assert (reply.text, calls(reply)) == ("번호는요?", [])
     assert ask.prompts[-1].endswith("not given order_id, so I ask.\nAnswer in Korean:")
@@ -175,28 +214,51 @@ def test_an_identifier_from_nowhere_is_asked_for_in_the_users_language(ask, inve
 
 @pytest.mark.parametrize("messages", ["a 2291번을 환불해 줘", history('{"order": "A-2291"}')])
 def test_an_identifier_from_the_user_or_from_a_result_is_used(ask, messages):
-    script = [" a refund.", CALL, ' refund(order_id="A-2291")'] + [YES] * isinstance(messages, str)
+    script = [" a refund.", CALL, ' refund(order_id="A-2291")']
 
     assert calls(ask(messages, *script, tools=[refund])) == [("refund", "A-2291")]
 
 
 def test_a_word_of_the_request_is_not_taken_for_an_identifier(ask):
-    script = (" a refund.", CALL, ' refund(order_id="March")', YES, NO, " English:", " Which?")
+    script = (" a refund.", CALL, ' refund(order_id="March")', " English:", " Which?")
 
-    assert ask("Refund what I bought in March.", *script, tools=[refund]).text == "Which?"
+    assert ask("Refund what I got in March.", *script, tools=[refund], given=NO).text == "Which?"
+
+
+def test_an_identifier_is_judged_with_the_question_that_it_answers(ask):
+    chat = [HumanMessage("Refund it."), AIMessage("Which order?"), HumanMessage("It was 88.")]
+
+    assert calls(ask(chat, " a refund.", CALL, ' refund(order_id="88")', tools=[refund]))
+    assert "Which order? It was 88." in ask.prompts[-1]
+
+
+def test_an_example_that_the_model_gave_is_not_taken_for_an_identifier(ask):
+    chat = [HumanMessage("Refund it."), AIMessage("Its id, such as B-77?"), HumanMessage("No idea")]
+    script = (" a refund.", CALL, ' refund(order_id="B-77")', " English:", " Sorry.")
+
+    assert ask(chat, *script, tools=[refund]).text == "Sorry."
+
+
+def test_another_arguments_value_is_not_taken_for_an_identifier(ask):
+    schema = {"properties": {"bill_id": {}, "amount": {}}, "required": ["bill_id", "amount"]}
+    tools = [{"name": "pay", "parameters": schema}]
+    script = (" it.", CALL, " pay(bill_id=40, amount=40)")
+
+    assert ask("Pay 40 of it.", *script, " English:", " Which?", tools=tools).text == "Which?"
+    assert calls(ask("Pay 40 of bill 40.", *script, tools=tools))
 
 
 def test_the_model_judges_a_value_that_may_only_be_put_another_way(ask):
-    script = (" the weather.", CALL, ' forecast(city="Seoul")', YES)
+    script = (" the weather.", CALL, ' forecast(city="Seoul")')
 
-    assert calls(ask("서울 날씨는?", *script, YES, tools=[forecast]))
-    assert not calls(ask("날씨는?", *script, NO, " 어디요?", tools=[forecast]))
+    assert calls(ask("서울 날씨는?", *script, tools=[forecast]))
+    assert not calls(ask("날씨는?", *script, " 어디요?", tools=[forecast], mentioned=NO))
 
 
 def test_a_name_from_nowhere_is_questioned_in_a_later_call_too(ask):
-    script = (" done.", CALL, ' forecast(city="Paris")', NO, " English:", " Which city?")
+    script = (" done.", CALL, ' forecast(city="Paris")', " English:", " Which city?")
 
-    assert ask(history("Done."), *script, tools=[forecast]).text == "Which city?"
+    assert ask(history("Done."), *script, tools=[forecast], mentioned=NO).text == "Which city?"
 
 
 PASSAGE = history("[hall.txt] It is old. " * 20, question="Who built it?")
@@ -224,32 +286,35 @@ def test_after_passages_another_tool_may_still_be_called(ask):
 
 def test_a_small_number_of_the_request_is_not_taken_for_a_code(ask):
     redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
-    script = (" it.", CALL, ' redeem(code="$15")', YES, " English:", " Which?")
+    script = (" it.", CALL, ' redeem(code="$15")', " English:", " Which?")
 
-    assert ask("Use my $15 coupon.", *script, tools=[redeem]).text == "Which?"
+    assert ask("Use my $15 coupon.", *script, tools=[redeem], is_id=YES, given=NO).text == "Which?"
 
 
-def test_an_id_is_known_by_the_tools_description_too(ask):
+def test_the_model_judges_whether_an_argument_with_a_plain_name_is_an_id(ask):
     schema = {"properties": {"user": {}}, "required": ["user"]}
     ban = {"name": "ban", "description": "Ban a user, by id.", "parameters": schema}
-    script = (" it.", CALL, " ban(user=3)", YES, " English:", " Which?")
+    script = (" it.", CALL, " ban(user=3)")
+    asks = (*script, " English:", " Which?")
 
-    assert ask("Ban those 3 users.", *script, tools=[ban]).text == "Which?"
-    assert calls(ask("Ban user 3 now.", " it.", CALL, " ban(user=3)", YES, YES, tools=[ban]))
+    assert ask("Ban those 3 users.", *asks, tools=[ban], is_id=YES, given=NO).text == "Which?"
+    assert any("Ban a user, by id." in prompt for prompt in ask.prompts if "unique ID" in prompt)
+    assert calls(ask("Ban user 3 now.", *script, tools=[ban], is_id=YES))
+    assert calls(ask("Ban those 3 users.", *script, tools=[ban], is_id=NO, given=NO))
 
 
 def test_a_description_of_a_code_is_not_taken_for_one(ask):
     redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
-    script = (" it.", CALL, ' redeem(code="code_of_my_coupon")', YES, " English:", " Which?")
+    script = (" it.", CALL, ' redeem(code="code_of_my_coupon")', " English:", " Which?")
 
-    assert ask("Use my coupon.", *script, tools=[redeem]).text == "Which?"
+    assert ask("Use my coupon.", *script, tools=[redeem], is_id=YES).text == "Which?"
 
 
 def test_a_program_is_not_taken_for_an_invented_code(ask):
     run = {"name": "run", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
-    script = (" it.", CALL, ' run(code="big_sum = sum(range(1000)); print(big_sum)")', YES)
+    script = (" it.", CALL, ' run(code="big_sum = sum(range(1000)); print(big_sum)")')
 
-    assert calls(ask("Sum the first thousand numbers.", *script, tools=[run]))
+    assert calls(ask("Sum the first thousand numbers.", *script, tools=[run], is_id=YES))
 
 
 def test_with_structured_output_it_asks_for_an_identifier_in_its_answer(ask):

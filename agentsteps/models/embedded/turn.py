@@ -13,6 +13,7 @@ from agentsteps.models.embedded.engine import Request
 from agentsteps.models.embedded.grammar import MOST_CALLS, calls_grammar, object_grammar
 from agentsteps.models.embedded.grounding import Sources
 from agentsteps.models.embedded.history import History
+from agentsteps.models.embedded.missing import missing_values
 from agentsteps.models.embedded.prompt import (
     as_text,
     chat_prompt,
@@ -159,23 +160,34 @@ class _Turn:
             # It cannot ask in words. But structured output, a tool named like a class, can ask.
             typed = [tool for tool in tools if tool.name[0].isupper()]
             if typed and tool not in typed:
-                self.hint = yield from checks.missing_values(reply, history, tool, calls)
+                self.hint = yield from missing_values(reply, history, tool, calls)
             return (yield from self._call(typed, parallel=False)) if self.hint else calls
-        looks_around = len(self.tools) > 1 and not calls[0].args  # as list_tables() does
+        alone = len(self.tools) == 1
+        looks_around = not alone and not calls[0].args  # as list_tables() does
         if not history.since and not looks_around:
-            self.hint = yield from checks.irrelevant_tool(reply, history, tool)
-        self.hint = self.hint or (yield from checks.missing_values(reply, history, tool, calls))
+            self.hint = yield from checks.irrelevant_tool(reply, history, tool, alone)
+            if self.parallel and not self.hint:
+                calls = yield from self._each_case(tool, calls)
+        self.hint = self.hint or (yield from missing_values(reply, history, tool, calls))
         return [] if self.hint else calls
 
-    def _call(self, tools: Sequence[Tool], parallel: bool) -> Chunks[list[Call]]:
+    def _each_case(self, tool: Tool, calls: list[Call]) -> Chunks[list[Call]]:
+        """A thought that starts with "First" may name only the first of several cases."""
+        if not (plan := (yield from checks.cases_left_out(self.reply, self.history, calls))):
+            return calls
+        more = Sources(self.history.messages).ready((yield from self._call([tool], True, plan)))
+        repeats = any(more.count(call) > 1 for call in more)
+        return more if len(more) > len(calls) and not repeats else calls
+
+    def _call(self, tools: Sequence[Tool], parallel: bool, plan: str = "") -> Chunks[list[Call]]:
         # In a loop of single calls, each depends on the result of the one before.
         names = [t.name for t in tools if parallel and not self.history.just_called_once(t.name)]
         grammar = calls_grammar(tools, repeatable=names)
-        text = yield from self.reply.draft(f"{self._so_far()}\nCall:", grammar=grammar)
+        text = yield from self.reply.draft(f"{self._so_far(plan)}\nCall:", grammar=grammar)
         calls = read_calls(f"Call:{text}", tools)
         # A model that has begun to repeat itself goes on until the grammar stops it.
         stuck = calls.count(calls[0]) == MOST_CALLS and str(MOST_CALLS) not in self.history.question
         return calls[:1] if stuck else calls
 
-    def _so_far(self) -> str:
-        return as_text(" ".join(filter(None, ["Thought:", self.thought, self.hint])))
+    def _so_far(self, plan: str = "") -> str:
+        return as_text(" ".join(filter(None, ["Thought:", self.thought, self.hint, plan])))
