@@ -86,14 +86,17 @@ class _Judge:
         ]
         if not places:  # but a small number may be in words: "the first page"
             in_words = value in range(10) and not NAMED_AS_ID.search(name)
-            return in_words and (yield from self._odds_of_given(self.history.question, name)) > 0
+            question = self.history.question
+            return in_words and (yield from self._odds_of_given(question, name, value)) > 0
         asked = [m.text for m in messages[: places[-1]][-1:] if m.type == "ai"]
         text = " ".join([*asked, messages[places[-1]].text])
-        return (yield from self._odds_of_given(text, name)) > IS_GIVEN
+        least = 0 if " " in str(value) else IS_GIVEN  # several words are often a description
+        return (yield from self._odds_of_given(text, name, value)) > least
 
-    def _odds_of_given(self, text: str, name: str) -> Chunks[float]:
-        """The model is to say what the value is. Does it start to quote one, or to say "not"?"""
+    def _odds_of_given(self, text: str, name: str, value: Any) -> Chunks[float]:
+        """The model is to say what the value is. Does it start to give one, or to say "not"?"""
         name = name.replace("_", " ")
         ask = f'Text: "{text[-QUOTED:]}"\nWhat is the {name}? If the text does not give it, say so.'
         prompt = section("user", ask) + opening("assistant") + f"The {name} is"
-        return self.reply.odds("", ' "', " not", **side_prompt(prompt))
+        start = " " if str(value).isdecimal() else ' "'  # a number's space is a token of its own
+        return self.reply.odds("", start, " not", **side_prompt(prompt))
