@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.txt"
+VERSION = (ROOT / ".python-version").read_text().strip()
 
 
 def fingerprint() -> str:
@@ -27,16 +28,40 @@ def fingerprint() -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def is_right_python(*command: str) -> bool:
+    if not shutil.which(command[0]):
+        return False
+    shown = subprocess.run([*command, "--version"], capture_output=True, cwd=ROOT).stdout
+    return shown.startswith(("Python " + VERSION + ".").encode())
+
+
+def make_venv() -> None:
+    """With the Python that the course needs, which may not be the one that runs this file."""
+    commands = [[sys.executable], ["python" + VERSION], ["py", "-" + VERSION]]
+    python = next((command for command in commands if is_right_python(*command)), None)
+    if python is None:
+        sys.exit(
+            "This course needs Python " + VERSION + ": its model runs on onnxruntime, which has "
+            "no build for a newer one. Install it beside your own, from "
+            "https://www.python.org/downloads/ or with `uv python install " + VERSION + "`, "
+            "then run this again."
+        )
+    if subprocess.call([*python, "-m", "venv", str(VENV)], cwd=ROOT):
+        sys.exit(
+            "Could not make .venv. Check that you can write to this folder. "
+            "On Debian or Ubuntu, run: sudo apt install python" + VERSION + "-venv"
+        )
+
+
 def install() -> None:
-    print("Installing into .venv, once. This takes a minute or two.", file=sys.stderr)
     if not (PYTHON.exists() and shutil.which("pip", path=str(PYTHON.parent))):
-        if sys.version_info < (3, 11):  # noqa: UP036
-            sys.exit("This course needs Python 3.11 or newer. Get it at https://www.python.org")
-        if subprocess.call([sys.executable, "-m", "venv", str(VENV)]):
-            sys.exit(
-                "Could not make .venv. Check that you can write to this folder. "
-                "On Debian or Ubuntu, run: sudo apt install python3-venv"
-            )
+        make_venv()
+    if not is_right_python(str(PYTHON)):
+        sys.exit(
+            "The .venv folder was made with another Python than " + VERSION + ". "
+            "Delete that folder, then run this again. Your threads and the model are not in it."
+        )
+    print("Installing into .venv, once. This takes a minute or two.", file=sys.stderr)
     pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install", "--prefer-binary"]
     if subprocess.call([*pip, "-r", "requirements.txt"], cwd=ROOT, stdout=sys.stderr):
         sys.exit(

@@ -11,7 +11,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -51,8 +51,8 @@ class Received(list[BaseMessage]):
         return [texts[call_id] for call_id in ids]
 
 
-Reply: TypeAlias = AIMessage | str | Callable[[Received], AIMessage | str]
-Script: TypeAlias = Mapping[str | re.Pattern[str], Sequence[Reply]]
+type Reply = AIMessage | str | Callable[[Received], AIMessage | str]
+type Script = Mapping[str | re.Pattern[str], Sequence[Reply]]
 
 
 class OffScriptError(ExplainedError):

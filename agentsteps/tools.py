@@ -56,7 +56,7 @@ def calculator(expression: str) -> str:
         raise ToolException("Error: use only numbers, + - * / // % ^ ( ), sqrt and abs.") from None
     except ZeroDivisionError:
         raise ToolException("Error: division by zero.") from None
-    except (decimal.Overflow, decimal.Underflow):
+    except decimal.Overflow, decimal.Underflow:
         raise ToolException("Error: a number is too large or too small (limit 1e308).") from None
     except decimal.InvalidOperation:
         raise ToolException("Error: that has no real value.") from None

@@ -57,7 +57,7 @@ def attempt(model: BaseChatModel, case: dict) -> Outcome:
     right = (
         not reply.invalid_tool_calls
         and len(calls) == len(accepted)
-        and any(all(map(call_fits, order, accepted)) for order in permutations(calls))
+        and any(all(map(call_fits, order, accepted, strict=True)) for order in permutations(calls))
     )
     trace = [
         f"{case['id']}: {case['question'][0][-1]['content']}",
@@ -86,7 +86,7 @@ def fits(value: Any, accepted: Any) -> bool:
         )
     if isinstance(accepted, list):
         same_length = isinstance(value, list) and len(value) == len(accepted)
-        return same_length and all(map(fits, value, accepted))
+        return same_length and all(map(fits, value, accepted, strict=True))
     if isinstance(accepted, str):
         return isinstance(value, str) and plain(value) == plain(accepted)
     return value == accepted

@@ -52,7 +52,7 @@ def list_questions(model: BaseChatModel, ticket: str) -> list[str]:
     prompt = f"Copy each question out of this ticket. If it asks none, list none.\nTicket: {ticket}"
     try:
         found = model.with_structured_output(Questions).invoke(prompt)
-    except (OutputParserException, ValidationError):
+    except OutputParserException, ValidationError:
         return []
     return found.questions if isinstance(found, Questions) else []
 

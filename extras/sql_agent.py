@@ -13,6 +13,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 from sqlite3 import SQLITE_DENY, SQLITE_FUNCTION, SQLITE_OK, SQLITE_READ, SQLITE_SELECT
+from typing import TypedDict
 
 from agentsteps import chat_model, heading, insight, run_lesson, show, show_run
 
@@ -25,7 +26,6 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph.state import CompiledStateGraph
-from typing_extensions import TypedDict  # before Python 3.12, Pydantic needs this one
 
 from _sample_database import SAMPLE, sample_database
 from prebuilt_agent import safeguards

@@ -64,7 +64,7 @@ def build_graph(
         prompt = f"Is this ticket about a rate limit, billing or other? Ticket: {state['ticket']}"
         try:
             triage = model.with_structured_output(Triage).invoke(prompt)
-        except (OutputParserException, ValidationError):
+        except OutputParserException, ValidationError:
             triage = None  # a ticket that cannot be classified goes to a person
         return {"topic": triage.topic if isinstance(triage, Triage) else "other"}
 

@@ -87,6 +87,6 @@ class Draft:
         try:
             text = from_json(self.json, allow_partial="trailing-strings")["text"]
             new, self.sent = text[self.sent :], len(text)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             return ""
         return new if self.is_answer else ""

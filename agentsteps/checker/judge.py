@@ -26,7 +26,7 @@ COMMON_MISTAKES = {
     ),
     "does not support sync invocation": "The tool is async only: await the agent's ainvoke.",
     "'coroutine' object": "A call of an async function gives its result only after `await`.",
-    "'_Adapter' object does not support the context": "Open the adapter with `async with`.",
+    "._Adapter' object does not support the context": "Open the adapter with `async with`.",
     "_GeneratorContextManager": "Open it with: `with SqliteSaver.from_conn_string(...) as saver:`",
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 MAX_TEXT_BYTES = 50_000_000  # about 20,000 full pages
 MAX_ELEMENTS = 600_000  # a converter needs up to a kilobyte of memory for each
 # Markers that a reader leaves for normalize_text(). Unicode reserves them for internal use.
-SUPERSCRIPT = "\ufdd0{}\ufdd1"
+SUPERSCRIPT = "\ufdd0"  # on both sides of the raised text
 SIDE_BY_SIDE = "\ufdd2"
 
 
@@ -46,11 +46,14 @@ def as_line(row: list[str]) -> str:
     return f"| {' | '.join(' '.join(cell.split()) for cell in row)} |"
 
 
+def _raised(found: re.Match[str]) -> str:
+    is_power = re.match("(?!st|nd|rd|th)[-+*(\u2212]?\\w", found[1])
+    return f"^{found[1]}" if is_power else found[1]
+
+
 def normalize_text(text: str) -> str:
     """Normalize spaces, line ends and Unicode, so it does not matter which program saved it."""
-    text = re.sub(
-        "\ufdd0(?=[-+*(\u2212]?\\w)(?!st|nd|rd|th)", "^", text.replace("\ufdd1\ufdd0", "")
-    )
+    text = re.sub(f"{SUPERSCRIPT}(.*?){SUPERSCRIPT}", _raised, text.replace(SUPERSCRIPT * 2, ""))
     text = re.sub(f"\n\n?(- )?{SIDE_BY_SIDE}", " | ", text)
     text = re.sub("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\xad\ufdd0-\ufdd2\ufeff\ufffe]", "", text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogates

@@ -96,7 +96,7 @@ def _read_file(file: Path, source: str, size: int, problems: Problems) -> Iterat
         raise UnreadableError(f"it is past the limit of {MAX_FILE_BYTES // 10**6} MB. Split it")
     try:
         blocks = list(reader(file.read_bytes()))
-    except (UnreadableError, ImportError, KeyboardInterrupt):
+    except UnreadableError, ImportError, KeyboardInterrupt:
         raise
     except BaseException as error:  # converters raise many types; a Rust panic is not an Exception
         why = getattr(error, "strerror", None) or "it is damaged, encrypted or too complex"

@@ -76,14 +76,15 @@ def read_csv(data: bytes) -> Iterator[Block]:
 def read_html(data: bytes) -> Iterator[Block]:
     from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
-    html = re.sub(r"(?i)<sup\b[^<>]*>(.{,200}?)</sup>", SUPERSCRIPT.format(r"\1"), _decoded(data))
     alt = r"""(?i)<img\b[^<>]*?\salt=(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))[^<>]*>"""
-    html = re.sub(alt, r" \1\2\3 ", html)
+    html = re.sub(alt, r" \1\2\3 ", _decoded(data))
     spans = re.findall(r"""(?i)(?:col|row)span=["']?(\d{1,4})""", html)
     check_size(html.count("<") + sum(int(span) for span in spans))
     options = ConversionOptions(
         skip_images=True,
         strip_tags=["a"],
+        include_blockquote_citations=False,
+        sup_symbol=SUPERSCRIPT,
         include_document_structure=True,
         preprocessing=PreprocessingOptions(remove_forms=False),  # some sites are one large form
     )

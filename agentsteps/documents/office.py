@@ -23,7 +23,7 @@ _REWRITES = [
         "",
         r'((?:"superscript"|baseline="[1-9])(?:(?!</\w+:(?:r|p|pPr)>).){,500}?'
         r"<(?:\w+:)?t(?: [^<>]*)?>)([^<]+)",
-        r"\1" + SUPERSCRIPT.format(r"\2"),
+        rf"\1{SUPERSCRIPT}\2{SUPERSCRIPT}",
     ),
     ("word/", r"<w:noBreakHyphen ?/>", "<w:t>-</w:t>"),
     ("xl/worksheets/", r'(<(?:row|col) [^<>]*)hidden="\w+"', r"\1"),  # a filter hides rows too

@@ -104,7 +104,9 @@ def _words(page: Any) -> list[Word]:
             if top - bottom < 0.9 * size and bottom > first[1] + size / 5:  # smaller and raised
                 word = f"{word[:n]}^{word[n:]}"
                 break
-        left, top, right, bottom = _display_box(page, *first[:2], *map(max, first[2:], last[2:]))
+        left, top, right, bottom = _display_box(
+            page, *first[:2], *map(max, first[2:], last[2:], strict=True)
+        )
         words.append(Word(f" {word}", left, right, (top + bottom) / 2, bottom - top))
     return words
 

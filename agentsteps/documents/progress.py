@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from agentsteps.base.terminal import err
 
-T = TypeVar("T")
 DELAY_SECONDS = 1.0
 
 
-def with_progress(items: Sequence[T], label: str) -> Iterator[T]:
+def with_progress[T](items: Sequence[T], label: str) -> Iterator[T]:
     """Yield the items. Quick work prints nothing."""
     start = time.monotonic()
     for done, item in enumerate(items):

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.runnables.graph import Graph
@@ -14,8 +14,6 @@ from rich.tree import Tree
 from agentsteps.base.terminal import out, printable
 from agentsteps.guards import was_cut_off
 from agentsteps.lesson.spinner import spinner
-
-Chunk = TypeVar("Chunk")
 
 _STYLES = {"You": "cyan", "AI": "green", "Call": "yellow", "Result": "magenta", "Error": "red"}
 _LABELS = {"human": "You", "system": "System", "tool": "Result"}
@@ -79,7 +77,7 @@ def _take_line() -> str:
     return text
 
 
-def show_stream(chunks: Iterable[Chunk]) -> Chunk:
+def show_stream[Chunk](chunks: Iterable[Chunk]) -> Chunk:
     """Print what `.stream()` yields as it arrives, and return the chunks added together."""
     whole: Any = None
     for chunk in chunks:

@@ -41,7 +41,7 @@ class Checkpoints:
     def after(self, step: int) -> Checkpoint | None:
         return next((c for c in self.latest() if c.step == step and c.source != "input"), None)
 
-    def copy_to(self, fork: "Checkpoints", last: str) -> None:
+    def copy_to(self, fork: Checkpoints, last: str) -> None:
         """Copy the checkpoints up to `last`. The fork runs the later steps again."""
 
         def copy(table: str, columns: str, condition: str, value: str) -> None:

@@ -6,7 +6,7 @@ import json
 import traceback
 from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from fastapi import FastAPI, Request
@@ -26,8 +26,6 @@ NO_SUCH_ROUTE = (
     "This server has POST /v1/chat/completions, POST /v1/embeddings and GET /v1/models. End the "
     "base URL with /v1. If ChatOpenAI chose the Responses API, pass use_responses_api=False."
 )
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -125,7 +123,7 @@ async def _body(request: Request) -> bytes:
     return body
 
 
-async def _while_connected(request: Request, work: Awaitable[T]) -> T:
+async def _while_connected[T](request: Request, work: Awaitable[T]) -> T:
     """Run the work, and cancel it if the client disconnects, which ends request.receive()."""
     working, disconnect = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:

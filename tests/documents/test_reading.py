@@ -259,3 +259,8 @@ def test_a_damaged_file_never_stops_the_others(folder, seed):
                 data[draw.randrange(len(data))] = draw.randrange(256)
             (root / f"{number}{path.suffix}").write_bytes(data[: draw.choice([None, None, 99])])
     assert "fine" in texts(root)
+
+
+def test_html_marks_a_power_but_not_the_text_after_a_raised_sign(folder):
+    page = "<p>H<sup>+</sup>ions fill 2 m<sup>3</sup>a day, or 10<sup>-</sup><sup>6</sup></p>"
+    assert texts(folder({"a.html": page})) == ["H+ions fill 2 m^3a day, or 10^-6"]

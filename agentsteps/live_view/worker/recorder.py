@@ -27,7 +27,7 @@ class Node:
     namespace: str
     path: tuple[str, ...]  # the subgraphs that it is in, then its name
     step: int  # of the outermost graph
-    parent: "Node | None"
+    parent: Node | None
     builder: Any  # its graph's StateGraph, if known
     where: dict | None  # the function that is running: the node's, or its conditional edge's
     handed_off: bool = False  # a node inside it returned Command(graph=Command.PARENT)

@@ -22,7 +22,7 @@ from agentsteps.live_view.worker.values import plain
 def messages_in(state: StateSnapshot) -> list[BaseMessage]:
     try:
         return convert_to_messages(state.values["messages"])
-    except (KeyError, TypeError, ValueError, NotImplementedError):  # it is not a chat
+    except KeyError, TypeError, ValueError, NotImplementedError:  # it is not a chat
         return []
 
 

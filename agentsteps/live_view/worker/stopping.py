@@ -5,10 +5,9 @@ import ctypes
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
-T = TypeVar("T")
 GRACE_SECONDS = 0.3
 
 
@@ -28,7 +27,7 @@ class Job:
         if self.stopped:
             raise asyncio.CancelledError  # not an Exception, so no retry or tool catches it
 
-    async def stoppable(self, work: Coroutine[Any, Any, T]) -> T:
+    async def stoppable[T](self, work: Coroutine[Any, Any, T]) -> T:
         self.task = asyncio.create_task(work)
         if self.stopped:
             self.task.cancel()

@@ -40,7 +40,7 @@ class Tool:
     original: Schema  # with its $refs, which may be recursive
 
     @classmethod
-    def from_openai(cls, tool: dict[str, Any]) -> "Tool":
+    def from_openai(cls, tool: dict[str, Any]) -> Tool:
         spec = tool["function"]
         schema = spec.get("parameters") or {}
         return cls(spec["name"], spec.get("description") or "", dereference_refs(schema), schema)

@@ -62,7 +62,7 @@ class LocalChatModel(BaseChatModel):
         stop: list[str] | None = None,
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
-    ) -> Generator[ChatGenerationChunk, None, None]:
+    ) -> Generator[ChatGenerationChunk]:
         settings = Request(
             prompt="",
             context_tokens=self.context_tokens,

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.messages import AIMessageChunk
 from langchain_core.messages.tool import tool_call_chunk
@@ -13,8 +13,7 @@ from agentsteps.models.embedded import engine
 from agentsteps.models.embedded.calls import Call, as_json
 from agentsteps.models.embedded.weights import NAME
 
-T = TypeVar("T")
-Chunks = Generator[AIMessageChunk, None, T]  # yields chunks, and returns a T
+type Chunks[T] = Generator[AIMessageChunk, None, T]  # yields chunks, and returns a T
 
 
 def side_prompt(prompt: str) -> dict[str, Any]:

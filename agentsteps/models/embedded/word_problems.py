@@ -147,7 +147,7 @@ def next_step(solution: str, results: Sequence[str]) -> Step | None:
             corrected[stated] = last = result(tree)
     except _Next as step:
         return Step(*step.args)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     if unused or not corrected:
         return None

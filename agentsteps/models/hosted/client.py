@@ -116,7 +116,7 @@ class Client(BaseChatModel):
 def json_object(text: str) -> dict[str, Any] | None:
     try:
         value = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 

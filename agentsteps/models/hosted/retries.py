@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import (
@@ -32,7 +32,6 @@ RATE_LIMIT_RETRIES = 5
 MAX_WAIT_SECONDS = 180  # in total, for one request
 _TRANSIENT = (ModelAPIError, ModelConnectionError, ModelTimeoutError)
 
-Result = TypeVar("Result")
 
 # A client may build one of its methods on another. Only the outer one retries.
 _retrying = ContextVar("retrying", default=False)
@@ -48,7 +47,7 @@ class Retries:
         self.failures = self.rate_limits = 0
         self.waited = 0.0
 
-    def run(self, request: Callable[[], Result]) -> Result:
+    def run[Result](self, request: Callable[[], Result]) -> Result:
         while True:
             token = _retrying.set(True)
             try:
@@ -60,7 +59,7 @@ class Retries:
             finally:
                 _retrying.reset(token)
 
-    async def arun(self, request: Callable[[], Awaitable[Result]]) -> Result:
+    async def arun[Result](self, request: Callable[[], Awaitable[Result]]) -> Result:
         while True:
             token = _retrying.set(True)
             try:
@@ -123,8 +122,7 @@ def _sleep(seconds: float) -> None:
 def _interrupted() -> bool:
     """Ctrl-C reaches only the main thread, which then waits for the workers of a batch or graph."""
     main = threading.main_thread()
-    handling: Any = sys._current_exceptions().get(main.ident or 0)
-    error = handling[1] if isinstance(handling, tuple) else handling  # a tuple on Python 3.11
+    error = sys._current_exceptions().get(main.ident or 0)
     return isinstance(error, KeyboardInterrupt) and threading.current_thread() is not main
 
 
