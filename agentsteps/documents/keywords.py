@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from agentsteps.base.tqdm_lock import use_thread_lock
 from agentsteps.documents.progress import with_progress
 from agentsteps.documents.terms import terms, words
 
@@ -16,6 +17,7 @@ class KeywordIndex:
     def __init__(self, texts: Sequence[str]) -> None:
         import bm25s
 
+        use_thread_lock()
         numbers: dict[str, int] = defaultdict(count().__next__)
         corpus = [
             [numbers[term] for term in terms(words(text)) or [""]]

@@ -12,6 +12,7 @@ from langchain_core.embeddings import Embeddings
 from agentsteps.base.errors import ExplainedError
 from agentsteps.base.folders import cache_folder
 from agentsteps.base.terminal import err
+from agentsteps.base.tqdm_lock import use_thread_lock
 from agentsteps.documents.terms import hashed_vector, is_mostly_latin, words
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -82,6 +83,7 @@ def _fetch(name: str) -> Path:
     if not (folder / name).is_file() or (folder / name).stat().st_size != SIZES[name]:
         from huggingface_hub import hf_hub_download
 
+        use_thread_lock()
         if name.endswith(".onnx"):
             err.print(f"Downloading the embedding model {REPOSITORY} (24 MB, once) to {folder}")
         try:

@@ -10,6 +10,7 @@ from types import ModuleType
 from agentsteps.base.errors import ExplainedError
 from agentsteps.base.folders import cache_folder
 from agentsteps.base.terminal import err
+from agentsteps.base.tqdm_lock import use_thread_lock
 
 NAME = "granite-3.3-2b-instruct"
 REPOSITORY = f"ibm-granite/{NAME}"
@@ -145,6 +146,7 @@ def _download(folder: Path) -> None:
     from huggingface_hub import hf_hub_url
     from huggingface_hub.file_download import http_get  # hf_hub_download would start again
 
+    use_thread_lock()
     err.print("Downloading the embedded model.")
     folder.mkdir(exist_ok=True)
     for name, size in FILES.items():
