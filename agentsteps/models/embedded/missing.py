@@ -18,7 +18,7 @@ from agentsteps.models.embedded.reply import Chunks, Reply, side_prompt
 NAMED_AS_ID = re.compile(r"(?i:(^|[_ -])(id|uuid|slug|ref|serial|no)s?$)|[a-z](Id|ID)s?$")
 # Up to four words, and neither a program nor a standard code such as USD.
 MAY_BE_ID = re.compile(r"(?![A-Z]{2,4}$)[^\s()]+( [^\s()]+){0,3}")
-IS_ID, IS_GIVEN = -3.0, -5.5  # log odds. The model leans towards no in both questions.
+IS_ID, IS_GIVEN, IS_MENTIONED = -3.0, -5.5, -1.5  # log odds. The model leans towards no.
 
 
 def missing_values(
@@ -42,7 +42,7 @@ class _Judge:
         self.everything = Sources(history.messages)
         self.told = Sources([m for m in history.messages if m.type != "ai"])  # not by the model
         self.results = Sources([m for m in history.messages if m.type == "tool"])
-        self.ids: dict[str, bool] = {}
+        self.odds_of_id: dict[str, float] = {}
 
     def accepts(self, call: Call, name: str, first: bool) -> Chunks[bool]:
         value = call.args[name]
@@ -60,20 +60,20 @@ class _Judge:
             return True  # a later call's number may be one that the model has calculated
         said = " ".join(m.text for m in self.history.messages if m.type in ("human", "tool"))
         check = f'Text: "{said[-QUOTED:]}"\nDoes the text mention {value}, in any language?'
-        return (yield from odds_of_yes(self.reply, check)) >= 0
+        return (yield from odds_of_yes(self.reply, check)) > IS_MENTIONED
 
     def _is_id(self, name: str, value: Any) -> Chunks[bool]:
         if NAMED_AS_ID.search(name):
             return True
         if isinstance(value, float) or not MAY_BE_ID.fullmatch(str(value)):
             return False
-        if name not in self.ids:
+        if name not in self.odds_of_id:
             check = (
                 f"Tool: {self.tool.name}: {self.tool.description[:QUOTED]}\n"
                 f'Is its argument "{name}" a unique ID or code?'
             )
-            self.ids[name] = (yield from odds_of_yes(self.reply, check)) > IS_ID
-        return self.ids[name]
+            self.odds_of_id[name] = yield from odds_of_yes(self.reply, check)
+        return self.odds_of_id[name] > (0 if " " in str(value) else IS_ID)  # few ids have spaces
 
     def _is_given(self, call: Call, name: str) -> Chunks[bool]:
         """A word or a number may be in the text for another reason: "the 2 old ones"."""
