@@ -303,6 +303,14 @@ def test_the_model_judges_whether_an_argument_with_a_plain_name_is_an_id(ask):
     assert calls(ask("Ban those 3 users.", *script, tools=[ban], is_id=NO, given=NO))
 
 
+def test_a_name_of_several_words_is_an_id_only_on_a_firm_yes(ask):
+    question, script = "Weather in New York?", (" it.", CALL, ' forecast(city="New York")')
+    asks = (*script, " English:", " Which?")
+
+    assert calls(ask(question, *script, tools=[forecast], is_id=(0.0, 2.0), given=NO))
+    assert ask(question, *asks, tools=[forecast], is_id=YES, given=NO).text == "Which?"
+
+
 def test_a_description_of_a_code_is_not_taken_for_one(ask):
     redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
     script = (" it.", CALL, ' redeem(code="code_of_my_coupon")', " English:", " Which?")
