@@ -14,8 +14,9 @@ CALL, ANSWER = YES, NO
 CHECKS = {
     "relevant": ("a step towards", YES),
     "more": ("need another call", NO),
-    "is_id": ("a unique ID or code", NO),
-    "given": ("If the text does not give it", YES),
+    "is_id": ("an identifier, such as", NO),
+    "given": ("text does not name it", YES),
+    "named": ("Does the text name", NO),
     "mentioned": ("Does the text mention", YES),
 }
 PROBLEM = "An order is 3 mugs at $12 each with a 15% discount. What is the total?"
@@ -298,17 +299,26 @@ def test_the_model_judges_whether_an_argument_with_a_plain_name_is_an_id(ask):
     asks = (*script, " English:", " Which?")
 
     assert ask("Ban those 3 users.", *asks, tools=[ban], is_id=YES, given=NO).text == "Which?"
-    assert any("Ban a user, by id." in prompt for prompt in ask.prompts if "unique ID" in prompt)
+    assert any(
+        "Ban a user, by id." in prompt for prompt in ask.prompts if "an identifier" in prompt
+    )
     assert calls(ask("Ban user 3 now.", *script, tools=[ban], is_id=YES))
     assert calls(ask("Ban those 3 users.", *script, tools=[ban], is_id=NO, given=NO))
 
 
-def test_a_name_of_several_words_is_an_id_only_on_a_firm_yes(ask):
-    question, script = "Weather in New York?", (" it.", CALL, ' forecast(city="New York")')
-    asks = (*script, " English:", " Which?")
+def test_a_doubtful_value_gets_a_second_opinion(ask):
+    script, how = (" it.", CALL, ' forecast(city="York")'), {"tools": [forecast], "is_id": YES}
+    asks, unsure = (*script, " English:", " Which?"), (1.0, 0.0)
 
-    assert calls(ask(question, *script, tools=[forecast], is_id=(0.0, 2.0), given=NO))
-    assert ask(question, *asks, tools=[forecast], is_id=YES, given=NO).text == "Which?"
+    assert calls(ask("Weather in York?", *script, **how, given=unsure, named=YES))
+    assert ask("Weather in York?", *asks, **how, given=unsure, named=NO).text == "Which?"
+
+
+def test_what_may_be_an_id_may_be_put_in_other_words_but_a_code_may_not(ask):
+    script, how = (" it.", CALL), {"tools": [forecast], "is_id": YES}
+
+    assert calls(ask("서울 날씨는?", *script, ' forecast(city="Seoul")', **how))
+    assert not calls(ask("서울 날씨는?", *script, ' forecast(city="KR-11")', " 어디요?", **how))
 
 
 def test_a_description_of_a_code_is_not_taken_for_one(ask):

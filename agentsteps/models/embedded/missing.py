@@ -10,7 +10,7 @@ from typing import Any
 
 from agentsteps.models.embedded.calls import Call, Tool
 from agentsteps.models.embedded.checks import QUOTED, odds_of_yes
-from agentsteps.models.embedded.grounding import PLACEHOLDER, Sources, free_values
+from agentsteps.models.embedded.grounding import CODE, PLACEHOLDER, Sources, free_values
 from agentsteps.models.embedded.history import History
 from agentsteps.models.embedded.prompt import opening, section
 from agentsteps.models.embedded.reply import Chunks, Reply, side_prompt
@@ -18,7 +18,7 @@ from agentsteps.models.embedded.reply import Chunks, Reply, side_prompt
 NAMED_AS_ID = re.compile(r"(?i:(^|[_ -])(id|uuid|slug|ref|serial|no)s?$)|[a-z](Id|ID)s?$")
 # Up to four words, and neither a program nor a standard code such as USD.
 MAY_BE_ID = re.compile(r"(?![A-Z]{2,4}$)[^\s()]+( [^\s()]+){0,3}")
-IS_ID, IS_GIVEN, IS_MENTIONED = -3.0, -5.5, -1.5  # log odds. The model leans towards no.
+IS_ID, IS_MENTIONED, IS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 0.0, 8.0  # log odds
 
 
 def missing_values(
@@ -42,7 +42,8 @@ class _Judge:
         self.everything = Sources(history.messages)
         self.told = Sources([m for m in history.messages if m.type != "ai"])  # not by the model
         self.results = Sources([m for m in history.messages if m.type == "tool"])
-        self.odds_of_id: dict[str, float] = {}
+        self.said = " ".join(m.text for m in history.messages if m.type in ("human", "tool"))
+        self.ids: dict[str, bool] = {}
 
     def accepts(self, call: Call, name: str, first: bool) -> Chunks[bool]:
         value = call.args[name]
@@ -51,31 +52,32 @@ class _Judge:
             return True
         if PLACEHOLDER.search(str(value)) and not self.everything.contain(value):
             return False
-        if (yield from self._is_id(name, value)):
-            return (yield from self._is_given(call, name))
+        if (yield from self._may_be_id(name, value)):
+            return (yield from self._is_given(call, name, first))
         # The calls after the first are like it. A long text is a query, which the model writes.
         if not first or len(str(value).split()) > 3 or self.everything.partly_contain(name, value):
             return True
         if self.history.since and not isinstance(value, str):
             return True  # a later call's number may be one that the model has calculated
-        said = " ".join(m.text for m in self.history.messages if m.type in ("human", "tool"))
-        check = f'Text: "{said[-QUOTED:]}"\nDoes the text mention {value}, in any language?'
+        check = f'Text: "{self.said[-QUOTED:]}"\nDoes the text mention {value}, in any language?'
         return (yield from odds_of_yes(self.reply, check)) > IS_MENTIONED
 
-    def _is_id(self, name: str, value: Any) -> Chunks[bool]:
+    def _may_be_id(self, name: str, value: Any) -> Chunks[bool]:
+        """The model can tell an identifier from a quantity, but hardly from a name."""
         if NAMED_AS_ID.search(name):
             return True
         if isinstance(value, float) or not MAY_BE_ID.fullmatch(str(value)):
             return False
-        if name not in self.odds_of_id:
+        if name not in self.ids:
             check = (
                 f"Tool: {self.tool.name}: {self.tool.description[:QUOTED]}\n"
-                f'Is its argument "{name}" a unique ID or code?'
+                f'Is its argument "{name}" an identifier, such as an ID, a code, a username or '
+                "the number of a device?"
             )
-            self.odds_of_id[name] = yield from odds_of_yes(self.reply, check)
-        return self.odds_of_id[name] > (0 if " " in str(value) else IS_ID)  # few ids have spaces
+            self.ids[name] = (yield from odds_of_yes(self.reply, check)) > IS_ID
+        return self.ids[name]
 
-    def _is_given(self, call: Call, name: str) -> Chunks[bool]:
+    def _is_given(self, call: Call, name: str, first: bool) -> Chunks[bool]:
         """A word or a number may be in the text for another reason: "the 2 old ones"."""
         value, messages = call.args[name], self.history.messages
         uses = list(map(str, call.args.values())).count(str(value))
@@ -84,19 +86,21 @@ class _Judge:
         places = [
             n for n, m in enumerate(messages) if m.type != "ai" and Sources([m]).contain(value)
         ]
-        if not places:  # but a small number may be in words: "the first page"
-            in_words = value in range(10) and not NAMED_AS_ID.search(name)
-            question = self.history.question
-            return in_words and (yield from self._odds_of_given(question, name, value)) > 0
+        if not places:  # but it may be there in other words: "the second valve"
+            exact = NAMED_AS_ID.search(name) or CODE.search(str(value))
+            return not exact and (yield from self._names(self.said, name, value))
         asked = [m.text for m in messages[: places[-1]][-1:] if m.type == "ai"]
         text = " ".join([*asked, messages[places[-1]].text])
-        least = 0 if " " in str(value) else IS_GIVEN  # several words are often a description
-        return (yield from self._odds_of_given(text, name, value)) > least
+        return not first or (yield from self._names(text, name, value))
 
-    def _odds_of_given(self, text: str, name: str, value: Any) -> Chunks[float]:
-        """The model is to say what the value is. Does it start to give one, or to say "not"?"""
-        name = name.replace("_", " ")
-        ask = f'Text: "{text[-QUOTED:]}"\nWhat is the {name}? If the text does not give it, say so.'
-        prompt = section("user", ask) + opening("assistant") + f"The {name} is"
-        start = " " if str(value).isdecimal() else ' "'  # a number's space is a token of its own
-        return self.reply.odds("", start, " not", **side_prompt(prompt))
+    def _names(self, text: str, name: str, value: Any) -> Chunks[bool]:
+        """Two prompts, because they err on different texts. The first offers no value."""
+        text, words = f'Text: "{text[-QUOTED:]}"', name.replace("_", " ")
+        ask = f"{text}\nExtract the {words} as JSON. Use null if the text does not name it."
+        prompt = section("user", ask) + opening("assistant") + f'{{"{words}":'
+        # A string starts with a quote. A number starts with a space, which is a token of its own.
+        odds = yield from self.reply.odds("", ' "', " ", " null", **side_prompt(prompt))
+        if odds > SURELY_GIVEN:
+            return True
+        check = f'{text}\nDoes the text name the {words} as "{value}"?'
+        return odds + (yield from odds_of_yes(self.reply, check)) > IS_GIVEN

@@ -40,10 +40,10 @@ class Reply:
             how["max_tokens"] = min(limit, (self.request.max_tokens - self.written) * 3 // 4)
         return (yield from self._run(start, False, {"stop": ()} | how)).text
 
-    def odds(self, start: str, this: str, that: str, **how: Any) -> Chunks[float]:
-        """The log odds that the word after `start` is `this` and not `that`."""
-        done = yield from self._run(start, False, {"choices": (this, that)} | how)
-        return done.scores[0] - done.scores[1]
+    def odds(self, start: str, *words: str, **how: Any) -> Chunks[float]:
+        """Log odds for the word after `start`: the likeliest of `words`, against the last one."""
+        done = yield from self._run(start, False, {"choices": words} | how)
+        return max(done.scores[:-1]) - done.scores[-1]
 
     def _run(self, start: str, shown: bool, how: dict[str, Any]) -> Chunks[engine.Completion]:
         """Empty chunks stand in for hidden text, so that the caller can stop at any moment."""
