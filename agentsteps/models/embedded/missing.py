@@ -18,7 +18,7 @@ from agentsteps.models.embedded.reply import Chunks, Reply, side_prompt
 NAMED_AS_ID = re.compile(r"(?i:(^|[_ -])(id|uuid|slug|ref|serial|no)s?$)|[a-z](Id|ID)s?$")
 # Up to four words, and neither a program nor a standard code such as USD.
 MAY_BE_ID = re.compile(r"(?![A-Z]{2,4}$)[^\s()]+( [^\s()]+){0,3}")
-IS_ID, IS_MENTIONED, IS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 0.0, 8.0  # log odds
+IS_ID, IS_MENTIONED, WORDS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 4.0, 8.0  # log odds
 
 
 def missing_values(
@@ -103,4 +103,5 @@ class _Judge:
         if odds > SURELY_GIVEN:
             return True
         check = f'{text}\nDoes the text name the {words} as "{value}"?'
-        return odds + (yield from odds_of_yes(self.reply, check)) > IS_GIVEN
+        least = WORDS_GIVEN if " " in str(value) else 0  # several words are often a description
+        return odds + (yield from odds_of_yes(self.reply, check)) > least
