@@ -321,6 +321,14 @@ def test_what_may_be_an_id_may_be_put_in_other_words_but_a_code_may_not(ask):
     assert not calls(ask("서울 날씨는?", *script, ' forecast(city="KR-11")', " 어디요?", **how))
 
 
+@pytest.mark.parametrize(("name", "value"), [("query", "launch"), ("terms", "launch date")])
+def test_a_short_search_is_not_taken_for_an_id(ask, name, value):
+    search = {"name": "search", "parameters": {"properties": {name: {}}, "required": [name]}}
+    script = (" it.", CALL, f' search({name}="{value}")')
+
+    assert calls(ask("When is the launch?", *script, tools=[search], is_id=YES, given=NO))
+
+
 def test_a_description_of_a_code_is_not_taken_for_one(ask):
     redeem = {"name": "redeem", "parameters": {"properties": {"code": {}}, "required": ["code"]}}
     script = (" it.", CALL, ' redeem(code="code_of_my_coupon")', " English:", " Which?")

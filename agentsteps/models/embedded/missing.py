@@ -16,6 +16,7 @@ from agentsteps.models.embedded.prompt import opening, section
 from agentsteps.models.embedded.reply import Chunks, Reply, side_prompt
 
 NAMED_AS_ID = re.compile(r"(?i:(^|[_ -])(id|uuid|slug|ref|serial|no)s?$)|[a-z](Id|ID)s?$")
+NAMED_AS_TEXT = re.compile(r"(?i)(^|_)(query|question|keywords?|text|message|topic|fact|problem)$")
 # Up to four words, and neither a program nor a standard code such as USD.
 MAY_BE_ID = re.compile(r"(?![A-Z]{2,4}$)[^\s()]+( [^\s()]+){0,3}")
 IS_ID, IS_MENTIONED, WORDS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 4.0, 8.0  # log odds
@@ -66,8 +67,11 @@ class _Judge:
         """The model can tell an identifier from a quantity, but hardly from a name."""
         if NAMED_AS_ID.search(name):
             return True
-        if isinstance(value, float) or not MAY_BE_ID.fullmatch(str(value)):
+        text = str(value)
+        if isinstance(value, float) or NAMED_AS_TEXT.search(name) or not MAY_BE_ID.fullmatch(text):
             return False
+        if " " in text and not self.everything.contain(value):
+            return False  # the model's own wording, such as a search for "launch date"
         if name not in self.ids:
             check = (
                 f"Tool: {self.tool.name}: {self.tool.description[:QUOTED]}\n"
