@@ -16,6 +16,7 @@ CHECKS = {
     "more": ("need another call", NO),
     "is_id": ("an identifier, such as", NO),
     "given": ("text does not name it", YES),
+    "another": ('" another ', YES),
     "named": ("Does the text name", NO),
     "mentioned": ("Does the text mention", YES),
 }
@@ -224,6 +225,16 @@ def test_a_word_of_the_request_is_not_taken_for_an_identifier(ask):
     script = (" a refund.", CALL, ' refund(order_id="March")', " English:", " Which?")
 
     assert ask("Refund what I got in March.", *script, tools=[refund], given=NO).text == "Which?"
+
+
+def test_each_of_several_identifiers_is_judged(ask):
+    script = (" refunds.", CALL, ' refund(order_id="881")\nCall: refund(order_id="2025")')
+    asks = (*script, " English:", " Which?")
+
+    assert len(calls(ask("Refund 881 and 2025.", *script, tools=[refund]))) == 2
+    assert (
+        ask("Refund 881 and the one of 2025.", *asks, tools=[refund], another=NO).text == "Which?"
+    )
 
 
 def test_an_identifier_is_judged_with_the_question_that_it_answers(ask):

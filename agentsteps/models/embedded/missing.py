@@ -19,7 +19,7 @@ NAMED_AS_ID = re.compile(r"(?i:(^|[_ -])(id|uuid|slug|ref|serial|no)s?$)|[a-z](I
 NAMED_AS_TEXT = re.compile(r"(?i)(^|_)(query|question|keywords?|text|message|topic|fact|problem)$")
 # Up to four words, and neither a program nor a standard code such as USD.
 MAY_BE_ID = re.compile(r"(?![A-Z]{2,4}$)[^\s()]+( [^\s()]+){0,3}")
-IS_ID, IS_MENTIONED, WORDS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 4.0, 8.0  # log odds
+IS_ID, IS_MENTIONED, GIVEN_TOO, WORDS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 0.5, 4.0, 8.0  # log odds
 
 
 def missing_values(
@@ -30,7 +30,7 @@ def missing_values(
     for call in calls:
         missing = []
         for name in free_values(call, tool):
-            if not (yield from judge.accepts(call, name, first=call is calls[0])):
+            if not (yield from judge.accepts(call, name, first=calls[0])):
                 missing.append(name)
         if missing:
             return f"But the user has not given {' or '.join(missing)}, so I ask."
@@ -46,8 +46,11 @@ class _Judge:
         self.said = " ".join(m.text for m in history.messages if m.type in ("human", "tool"))
         self.ids: dict[str, bool] = {}
 
-    def accepts(self, call: Call, name: str, first: bool) -> Chunks[bool]:
-        value = call.args[name]
+    def accepts(self, call: Call, name: str, first: Call) -> Chunks[bool]:
+        """`first` is the reply's first call, which is judged before the others."""
+        value, later = call.args[name], call is not first
+        if later and value == first.args[name]:
+            return True
         whole_reply = str(value) == self.history.question.strip() and " " not in str(value)
         if whole_reply or self.results.contain(value) or self.told.contain_code(value):
             return True
@@ -56,7 +59,7 @@ class _Judge:
         if (yield from self._may_be_id(name, value)):
             return (yield from self._is_given(call, name, first))
         # The calls after the first are like it. A long text is a query, which the model writes.
-        if not first or len(str(value).split()) > 3 or self.everything.partly_contain(name, value):
+        if later or len(str(value).split()) > 3 or self.everything.partly_contain(name, value):
             return True
         if self.history.since and not isinstance(value, str):
             return True  # a later call's number may be one that the model has calculated
@@ -81,7 +84,7 @@ class _Judge:
             self.ids[name] = (yield from odds_of_yes(self.reply, check)) > IS_ID
         return self.ids[name]
 
-    def _is_given(self, call: Call, name: str, first: bool) -> Chunks[bool]:
+    def _is_given(self, call: Call, name: str, first: Call) -> Chunks[bool]:
         """A word or a number may be in the text for another reason: "the 2 old ones"."""
         value, messages = call.args[name], self.history.messages
         uses = list(map(str, call.args.values())).count(str(value))
@@ -90,22 +93,32 @@ class _Judge:
         places = [
             n for n, m in enumerate(messages) if m.type != "ai" and Sources([m]).contain(value)
         ]
-        if not places:  # but it may be there in other words: "the second valve"
-            exact = NAMED_AS_ID.search(name) or CODE.search(str(value))
-            return not exact and (yield from self._names(self.said, name, value))
-        asked = [m.text for m in messages[: places[-1]][-1:] if m.type == "ai"]
-        text = " ".join([*asked, messages[places[-1]].text])
-        return not first or (yield from self._names(text, name, value))
+        if places:
+            asked = [m.text for m in messages[: places[-1]][-1:] if m.type == "ai"]
+            text = " ".join([*asked, messages[places[-1]].text])
+        elif NAMED_AS_ID.search(name) or CODE.search(str(value)):
+            return False
+        else:  # it may be there in other words: "the second valve"
+            text = self.said
+        return (yield from self._names(text, name.replace("_", " "), value, first.args[name]))
 
-    def _names(self, text: str, name: str, value: Any) -> Chunks[bool]:
-        """Two prompts, because they err on different texts. The first offers no value."""
-        text, words = f'Text: "{text[-QUOTED:]}"', name.replace("_", " ")
-        ask = f"{text}\nExtract the {words} as JSON. Use null if the text does not name it."
-        prompt = section("user", ask) + opening("assistant") + f'{{"{words}":'
-        # A string starts with a quote. A number starts with a space, which is a token of its own.
-        odds = yield from self.reply.odds("", ' "', " ", " null", **side_prompt(prompt))
+    def _names(self, text: str, words: str, value: Any, first: Any) -> Chunks[bool]:
+        """Two prompts, because they err on different texts."""
+        text = f'Text: "{text[-QUOTED:]}"'
+        if value == first:
+            odds, least = (yield from self._odds_of_any(text, words)), 0.0
+        else:
+            check = f'{text}\nOne {words} is "{first}". Is "{value}" another {words}?'
+            odds, least = (yield from odds_of_yes(self.reply, check)), GIVEN_TOO
         if odds > SURELY_GIVEN:
             return True
         check = f'{text}\nDoes the text name the {words} as "{value}"?'
-        least = WORDS_GIVEN if " " in str(value) else 0  # several words are often a description
+        least = WORDS_GIVEN if " " in str(value) else least  # several words are often a description
         return odds + (yield from odds_of_yes(self.reply, check)) > least
+
+    def _odds_of_any(self, text: str, words: str) -> Chunks[float]:
+        """This prompt offers no value, so the model has none to agree with."""
+        ask = f"{text}\nExtract the {words} as JSON. Use null if the text does not name it."
+        prompt = section("user", ask) + opening("assistant") + f'{{"{words}":'
+        # A string starts with a quote. A number starts with a space, which is a token of its own.
+        return self.reply.odds("", ' "', " ", " null", **side_prompt(prompt))
