@@ -66,6 +66,7 @@ class Network:
         options.log_severity_level = 4
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = threads()
+        options.enable_cpu_mem_arena = False  # each part would keep working memory of its own
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between runs
         options.add_session_config_entry("session.prepack.enable_parallel", "1")
         options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
