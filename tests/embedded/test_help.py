@@ -16,9 +16,8 @@ CHECKS = {
     "more": ("need another call", NO),
     "is_id": ("an identifier, such as", NO),
     "given": ("text does not name it", YES),
-    "another": ('" another ', YES),
     "named": ("Does the text name", NO),
-    "mentioned": ("Does the text mention", YES),
+    "mentioned": ("state or imply", YES),
 }
 PROBLEM = "An order is 3 mugs at $12 each with a 15% discount. What is the total?"
 SOLUTION = "The mugs cost 3 * $12 = $36.\nThe discount is 15% of $36 = $5.40.\n$36 - $5.40 = $30.60"
@@ -227,14 +226,24 @@ def test_a_word_of_the_request_is_not_taken_for_an_identifier(ask):
     assert ask("Refund what I got in March.", *script, tools=[refund], given=NO).text == "Which?"
 
 
-def test_each_of_several_identifiers_is_judged(ask):
-    script = (" refunds.", CALL, ' refund(order_id="881")\nCall: refund(order_id="2025")')
-    asks = (*script, " English:", " Which?")
+@pytest.mark.parametrize(
+    ("first", "second", "shown"),
+    [("88", "2025", "Refund  and 2025."), ("88", "88 b", "Refund  and 88 b.")],
+)
+def test_a_later_identifier_is_judged_with_the_earlier_ones_hidden(ask, first, second, shown):
+    written = f' refund(order_id="{first}")\nCall: refund(order_id="{second}")'
 
-    assert len(calls(ask("Refund 881 and 2025.", *script, tools=[refund]))) == 2
-    assert (
-        ask("Refund 881 and the one of 2025.", *asks, tools=[refund], another=NO).text == "Which?"
-    )
+    reply = ask(f"Refund {first} and {second}.", " refunds.", CALL, written, tools=[refund])
+
+    assert calls(reply) == [("refund", first), ("refund", second)]
+    assert f'Text: "{shown}"' in ask.prompts[-1]
+
+
+def test_a_word_of_the_request_is_not_taken_for_a_later_identifier(ask):
+    written = ' refund(order_id="A-88")\nCall: refund(order_id="March")'
+    script = (" refunds.", CALL, written, " English:", " Which?")
+
+    assert ask("Refund A-88 and March's.", *script, tools=[refund], given=NO).text == "Which?"
 
 
 def test_an_identifier_is_judged_with_the_question_that_it_answers(ask):

@@ -1,7 +1,7 @@
 """Whether a call needs a value that nobody has given, so that the model must ask for it.
 
 An identifier must be in the conversation, and be meant as that identifier. Any other value may
-have been put another way, such as in another language.
+only be implied, or be put another way, such as in another language.
 """
 
 import re
@@ -19,7 +19,7 @@ NAMED_AS_ID = re.compile(r"(?i:(^|[_ -])(id|uuid|slug|ref|serial|no)s?$)|[a-z](I
 NAMED_AS_TEXT = re.compile(r"(?i)(^|_)(query|question|keywords?|text|message|topic|fact|problem)$")
 # Up to four words, and neither a program nor a standard code such as USD.
 MAY_BE_ID = re.compile(r"(?![A-Z]{2,4}$)[^\s()]+( [^\s()]+){0,3}")
-IS_ID, IS_MENTIONED, GIVEN_TOO, WORDS_GIVEN, SURELY_GIVEN = -3.0, -1.5, 0.5, 4.0, 8.0  # log odds
+IS_ID, IS_IMPLIED, WORDS_GIVEN, SURELY_GIVEN = -3.0, -4.0, 4.0, 8.0  # log odds
 
 
 def missing_values(
@@ -27,10 +27,11 @@ def missing_values(
 ) -> Chunks[str]:
     """A hint that names the missing arguments, or "" if there are none."""
     judge = _Judge(reply, history, tool)
-    for call in calls:
+    for number, call in enumerate(calls):
         missing = []
         for name in free_values(call, tool):
-            if not (yield from judge.accepts(call, name, first=calls[0])):
+            earlier = [other.args[name] for other in calls[:number]]
+            if not (yield from judge.accepts(call, name, earlier)):
                 missing.append(name)
         if missing:
             return f"But the user has not given {' or '.join(missing)}, so I ask."
@@ -46,10 +47,10 @@ class _Judge:
         self.said = " ".join(m.text for m in history.messages if m.type in ("human", "tool"))
         self.ids: dict[str, bool] = {}
 
-    def accepts(self, call: Call, name: str, first: Call) -> Chunks[bool]:
-        """`first` is the reply's first call, which is judged before the others."""
-        value, later = call.args[name], call is not first
-        if later and value == first.args[name]:
+    def accepts(self, call: Call, name: str, earlier: list[Any]) -> Chunks[bool]:
+        """`earlier` holds this argument's values in the calls that have been accepted."""
+        value = call.args[name]
+        if value in earlier:
             return True
         whole_reply = str(value) == self.history.question.strip() and " " not in str(value)
         if whole_reply or self.results.contain(value) or self.told.contain_code(value):
@@ -57,14 +58,17 @@ class _Judge:
         if PLACEHOLDER.search(str(value)) and not self.everything.contain(value):
             return False
         if (yield from self._may_be_id(name, value)):
-            return (yield from self._is_given(call, name, first))
+            return (yield from self._is_given(call, name, earlier))
         # The calls after the first are like it. A long text is a query, which the model writes.
-        if later or len(str(value).split()) > 3 or self.everything.partly_contain(name, value):
+        if earlier or len(str(value).split()) > 3 or self.everything.partly_contain(name, value):
             return True
         if self.history.since and not isinstance(value, str):
             return True  # a later call's number may be one that the model has calculated
-        check = f'Text: "{self.said[-QUOTED:]}"\nDoes the text mention {value}, in any language?'
-        return (yield from odds_of_yes(self.reply, check)) > IS_MENTIONED
+        check = (
+            f'Text: "{self.said[-QUOTED:]}"\n'
+            f"Does the text state or imply that the {name.replace('_', ' ')} is {value}?"
+        )
+        return (yield from odds_of_yes(self.reply, check)) > IS_IMPLIED
 
     def _may_be_id(self, name: str, value: Any) -> Chunks[bool]:
         """The model can tell an identifier from a quantity, but hardly from a name."""
@@ -84,7 +88,7 @@ class _Judge:
             self.ids[name] = (yield from odds_of_yes(self.reply, check)) > IS_ID
         return self.ids[name]
 
-    def _is_given(self, call: Call, name: str, first: Call) -> Chunks[bool]:
+    def _is_given(self, call: Call, name: str, earlier: list[Any]) -> Chunks[bool]:
         """A word or a number may be in the text for another reason: "the 2 old ones"."""
         value, messages = call.args[name], self.history.messages
         uses = list(map(str, call.args.values())).count(str(value))
@@ -93,32 +97,30 @@ class _Judge:
         places = [
             n for n, m in enumerate(messages) if m.type != "ai" and Sources([m]).contain(value)
         ]
-        if places:
-            asked = [m.text for m in messages[: places[-1]][-1:] if m.type == "ai"]
-            text = " ".join([*asked, messages[places[-1]].text])
-        elif NAMED_AS_ID.search(name) or CODE.search(str(value)):
-            return False
-        else:  # it may be there in other words: "the second valve"
-            text = self.said
-        return (yield from self._names(text, name.replace("_", " "), value, first.args[name]))
+        if not places:  # but it may be there in other words: "the second valve"
+            exact = NAMED_AS_ID.search(name) or CODE.search(str(value))
+            return not exact and (yield from self._names(self.said, name, value, earlier))
+        asked = [m.text for m in messages[: places[-1]][-1:] if m.type == "ai"]
+        text = " ".join([*asked, messages[places[-1]].text])
+        return (yield from self._names(text, name, value, earlier))
 
-    def _names(self, text: str, words: str, value: Any, first: Any) -> Chunks[bool]:
-        """Two prompts, because they err on different texts."""
-        text = f'Text: "{text[-QUOTED:]}"'
-        if value == first:
-            odds, least = (yield from self._odds_of_any(text, words)), 0.0
-        else:
-            check = f'{text}\nOne {words} is "{first}". Is "{value}" another {words}?'
-            odds, least = (yield from odds_of_yes(self.reply, check)), GIVEN_TOO
-        if odds > SURELY_GIVEN:
-            return True
-        check = f'{text}\nDoes the text name the {words} as "{value}"?'
-        least = WORDS_GIVEN if " " in str(value) else least  # several words are often a description
-        return odds + (yield from odds_of_yes(self.reply, check)) > least
-
-    def _odds_of_any(self, text: str, words: str) -> Chunks[float]:
-        """This prompt offers no value, so the model has none to agree with."""
+    def _names(self, text: str, name: str, value: Any, earlier: list[Any]) -> Chunks[bool]:
+        """Two prompts, because they err on different texts. The first offers no value."""
+        text = _without(text, earlier, keep=value)  # or the model would answer about those
+        text, words = f'Text: "{text[-QUOTED:]}"', name.replace("_", " ")
         ask = f"{text}\nExtract the {words} as JSON. Use null if the text does not name it."
         prompt = section("user", ask) + opening("assistant") + f'{{"{words}":'
         # A string starts with a quote. A number starts with a space, which is a token of its own.
-        return self.reply.odds("", ' "', " ", " null", **side_prompt(prompt))
+        odds = yield from self.reply.odds("", ' "', " ", " null", **side_prompt(prompt))
+        if odds > SURELY_GIVEN:
+            return True
+        check = f'{text}\nDoes the text name the {words} as "{value}"?'
+        # Several words are often a description.
+        least = WORDS_GIVEN if " " in str(value) and not earlier else 0
+        return odds + (yield from odds_of_yes(self.reply, check)) > least
+
+
+def _without(text: str, values: list[Any], keep: Any) -> str:
+    kept, *others = (re.escape(str(value)) for value in (keep, *values))
+    either = "|".join([f"({kept})", *others])
+    return re.sub(rf"(?i)(?<![a-z0-9])(?:{either})(?![a-z0-9])", r"\1", text)
