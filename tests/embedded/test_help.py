@@ -173,6 +173,15 @@ def test_calls_that_leave_out_a_case_are_written_again(ask, again, cities):
     assert reply.text == "First I need Oslo."
 
 
+def test_a_plain_request_costs_no_check_for_more_cases_and_a_float_none_for_an_id(ask):
+    schema = {"properties": {"x": {"type": "number"}}, "required": ["x"]}
+    script, tools = (" it.", CALL, " root(x=49)"), [{"name": "root", "parameters": schema}]
+
+    reply = ask("What is the root of 49?", *script, tools=tools, more=YES, is_id=YES, given=NO)
+
+    assert calls(reply) == [("root", 49)]
+
+
 def test_it_writes_no_more_calls_if_parallel_calls_are_off(ask):
     script = (" Oslo.", CALL, ' forecast(city="Oslo")')
 

@@ -17,6 +17,8 @@ QUOTED = 600  # the most characters of a text that a check quotes
 # Log odds. Among several tools, only a firm no counts: the model doubts the first step of a chain.
 RELEVANT, RELEVANT_ALONE = -3.5, -1.5
 RESTRICTION = re.compile(r"\b(only|except|unless)\b")
+# A list, a second sentence, or a text in which we would not know the word for "and".
+MAY_BE_SEVERAL = re.compile(r"(?i)\b(and|or|each|every|then|vs|versus)\b|[,;&]|[.?!]\s+\S|[^ -~]")
 
 
 def irrelevant_tool(reply: Reply, history: History, tool: Tool, alone: bool) -> Chunks[str]:
@@ -31,6 +33,8 @@ def irrelevant_tool(reply: Reply, history: History, tool: Tool, alone: bool) -> 
 
 
 def cases_left_out(reply: Reply, history: History, calls: Sequence[Call]) -> Chunks[str]:
+    if not MAY_BE_SEVERAL.search(history.question):
+        return ""
     written = "\n".join(map(str, calls))[:QUOTED]
     check = (
         f'Request: "{history.question[-QUOTED:]}"\nCalls so far:\n{written}\n'

@@ -74,8 +74,11 @@ class _Judge:
         """The model can tell an identifier from a quantity, but hardly from a name."""
         if NAMED_AS_ID.search(name):
             return True
-        text = str(value)
-        if isinstance(value, float) or NAMED_AS_TEXT.search(name) or not MAY_BE_ID.fullmatch(text):
+        text, field = str(value), self.tool.schema["properties"][name]
+        quantity = isinstance(field, dict) and field.get("type") == "number"  # Python's float
+        if quantity or isinstance(value, float):
+            return False
+        if NAMED_AS_TEXT.search(name) or not MAY_BE_ID.fullmatch(text):
             return False
         if " " in text and not self.everything.contain(value):
             return False  # the model's own wording, such as a search for "launch date"
