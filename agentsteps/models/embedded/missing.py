@@ -75,8 +75,7 @@ class _Judge:
         if NAMED_AS_ID.search(name):
             return True
         text, field = str(value), self.tool.schema["properties"][name]
-        quantity = isinstance(field, dict) and field.get("type") == "number"  # Python's float
-        if quantity or isinstance(value, float):
+        if isinstance(value, float) or field == {"type": "number"}:  # a bare `float` argument
             return False
         if NAMED_AS_TEXT.search(name) or not MAY_BE_ID.fullmatch(text):
             return False
