@@ -7,7 +7,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
 from agentsteps.models.embedded.calls import Call
-from agentsteps.models.embedded.grounding import Sources
+from agentsteps.models.embedded.grounding import Sources, without, written_alike
 
 
 def code(rng):
@@ -68,3 +68,14 @@ def test_a_call_waits_only_if_it_guesses_a_number(speed, ready):
     calls = [Call("brake", {"speed": 5}), Call("brake", {"speed": speed})]
 
     assert said("From 5, from 7, or from rest?").ready(calls) == calls[:ready]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_listed_value_is_alike_and_outlives_the_hiding_of_the_others(seed):
+    draw = random.Random(seed)
+    *earlier, value = draw.sample(range(1, 130), 4)
+    text = "Close " + draw.choice([", ", " and ", "번과 "]).join(map(str, [*earlier, value]))
+
+    assert written_alike(text, earlier, value)
+    assert not written_alike(f"{text} and the one for 999 euros", [*earlier, value], 999)
+    assert Sources([HumanMessage(without(text, earlier, keep=value))]).numbers == {value}

@@ -248,6 +248,23 @@ def test_a_later_identifier_is_judged_with_the_earlier_ones_hidden(ask, first, s
     assert f'Text: "{shown}"' in ask.prompts[-1]
 
 
+@pytest.mark.parametrize(
+    ("request_", "made"),
+    [
+        ("Refund 88 and 340.", 2),
+        ("88번이랑 340번을 환불해 줘", 2),
+        ("Refund order 88. When that is done, refund order 340.", 2),
+        ("Refund order 88 and the order for 340 euros.", 0),
+    ],
+)
+def test_a_doubtful_later_number_must_be_written_like_the_first(ask, request_, made):
+    written = ' refund(order_id="88")\nCall: refund(order_id="340")'
+    asks = () if made else (" English:", " Which?")
+    script, unsure = (" refunds.", CALL, written, *asks), (2.0, 0.0)
+
+    assert len(calls(ask(request_, *script, tools=[refund], given=unsure, named=unsure))) == made
+
+
 def test_a_word_of_the_request_is_not_taken_for_a_later_identifier(ask):
     written = ' refund(order_id="A-88")\nCall: refund(order_id="March")'
     script = (" refunds.", CALL, written, " English:", " Which?")

@@ -27,6 +27,24 @@ def free_values(call: Call, tool: Tool) -> dict[str, Any]:
     }
 
 
+def without(text: str, values: Sequence[Any], keep: Any) -> str:
+    """The text with these values taken out, except where they are part of `keep`."""
+    return re.sub(f"(?i)({_any_of([keep])})|{_any_of([keep, *values])}", r"\1", text)
+
+
+def written_alike(text: str, values: Sequence[Any], other: Any) -> bool:
+    """Whether `other` is in a list with one of these ("7 and 9"), or follows the same word."""
+    known, new = _any_of(values), _any_of([other])
+    listed = rf"{known}\W*(\w{{1,3}}\W+)?{new}"
+    same_word = rf"\b(?P<word>\w+)\W+{known}.*\b(?P=word)\W+{new}"
+    return bool(re.search(f"(?is){listed}|{same_word}", text))
+
+
+def _any_of(values: Sequence[Any]) -> str:
+    either = "|".join(re.escape(str(value)) for value in values)
+    return f"(?<![a-z0-9])(?:{either})(?![a-z0-9])"
+
+
 class Sources:
     """The text of some messages. Thoughts are left out, as a value may be made up in one."""
 

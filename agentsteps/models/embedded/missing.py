@@ -10,7 +10,14 @@ from typing import Any
 
 from agentsteps.models.embedded.calls import Call, Tool
 from agentsteps.models.embedded.checks import QUOTED, odds_of_yes
-from agentsteps.models.embedded.grounding import CODE, PLACEHOLDER, Sources, free_values
+from agentsteps.models.embedded.grounding import (
+    CODE,
+    PLACEHOLDER,
+    Sources,
+    free_values,
+    without,
+    written_alike,
+)
 from agentsteps.models.embedded.history import History
 from agentsteps.models.embedded.prompt import opening, section
 from agentsteps.models.embedded.reply import Chunks, Reply, side_prompt
@@ -108,7 +115,13 @@ class _Judge:
 
     def _names(self, text: str, name: str, value: Any, earlier: list[Any]) -> Chunks[bool]:
         """Two prompts, because they err on different texts. The first offers no value."""
-        text = _without(text, earlier, keep=value)  # or the model would answer about those
+        if not earlier:
+            least = WORDS_GIVEN if " " in str(value) else 0  # several words are often a description
+        elif str(value).isdecimal() and not written_alike(text, earlier, value):
+            least = SURELY_GIVEN  # "order 88 and the one for 340 euros"
+        else:
+            least = 0
+        text = without(text, earlier, keep=value)  # or the model would answer about those
         text, words = f'Text: "{text[-QUOTED:]}"', name.replace("_", " ")
         ask = f"{text}\nExtract the {words} as JSON. Use null if the text does not name it."
         prompt = section("user", ask) + opening("assistant") + f'{{"{words}":'
@@ -117,12 +130,4 @@ class _Judge:
         if odds > SURELY_GIVEN:
             return True
         check = f'{text}\nDoes the text name the {words} as "{value}"?'
-        # Several words are often a description.
-        least = WORDS_GIVEN if " " in str(value) and not earlier else 0
         return odds + (yield from odds_of_yes(self.reply, check)) > least
-
-
-def _without(text: str, values: list[Any], keep: Any) -> str:
-    kept, *others = (re.escape(str(value)) for value in (keep, *values))
-    either = "|".join([f"({kept})", *others])
-    return re.sub(rf"(?i)(?<![a-z0-9])(?:{either})(?![a-z0-9])", r"\1", text)
